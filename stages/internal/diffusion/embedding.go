@@ -1,0 +1,107 @@
+package diffusion
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/pollux/pollux/stages/internal/linalg"
+)
+
+// Embed returns G's top d eigenvalues, and the embedding: each eigenvector times the
+// fourth root of its eigenvalue, with its largest entry positive. It uses g up.
+func (g *Gram) Embed(loop linalg.Loop, d int) ([]float64, linalg.Matrix, error) {
+	values, vector, err := g.eigen(loop, d)
+	if err != nil {
+		return nil, linalg.Matrix{}, err
+	}
+	embedding := linalg.New(g.products.N, d)
+	for k := range values {
+		values[k] = max(values[k], 0)
+		var largest float64
+		for i := range embedding.Rows {
+			if v := vector(i, k); math.Abs(v) > math.Abs(largest) {
+				largest = v
+			}
+		}
+		scale := math.Copysign(math.Pow(values[k], 0.25), largest)
+		for i := range embedding.Rows {
+			embedding.Set(i, k, float32(scale*vector(i, k)))
+		}
+	}
+	return values, embedding, nil
+}
+
+// lowRank returns the h with which G = Σ S·Sᵀ + h1ᵀ + 1hᵀ.
+func (g *Gram) lowRank() []float64 {
+	n := g.products.N
+	c, h := -math.Log(float64(n)), slices.Clone(g.sums[:n])
+	floats.Scale(c, h)
+	floats.AddConst(c*c*float64(n)*g.sums[n]/2, h)
+	return h
+}
+
+// eigen takes the first pair out of G in float64. That eigenvalue is some 10⁷
+// times the 200th; what is left is within float32's reach.
+func (g *Gram) eigen(loop linalg.Loop, d int) (values []float64, vector func(i, k int) float64, err error) {
+	n, h := g.products.N, g.lowRank()
+	if n < 32 { // the first eigenvalue need not stand out
+		whole := mat.NewSymDense(n, nil)
+		for i := range n {
+			for j, v := range g.products.Row(i) {
+				whole.SetSym(j, i, float64(v)+h[i]+h[j])
+			}
+		}
+		values, vectors, err := linalg.DenseEigen(whole)
+		if err != nil {
+			return nil, nil, err
+		}
+		return values[:d], vectors.At, nil
+	}
+	first, u := g.firstPair(h)
+	var rest linalg.Matrix
+	if d > 1 {
+		err = loop(n, func(i int) {
+			row := g.products.Row(i)
+			for j, v := range row {
+				row[j] = float32(float64(v) + h[i] + h[j] - first*u[i]*u[j])
+			}
+		})
+		if err == nil {
+			values, rest, err = linalg.TopEigen(loop, g.products, d-1)
+		}
+	}
+	return append([]float64{first}, values...), func(i, k int) float64 {
+		if k == 0 {
+			return u[i]
+		}
+		return float64(rest.At(i, k-1))
+	}, err
+}
+
+// firstPair is power iteration. From 32 genes on, each step gains at least a
+// factor of five, since S averages at most log 2 where c is −log n.
+func (g *Gram) firstPair(h []float64) (value float64, u []float64) {
+	u = slices.Repeat([]float64{1 / math.Sqrt(float64(len(h)))}, len(h))
+	for range 30 {
+		next := slices.Repeat([]float64{floats.Dot(h, u)}, len(h))
+		floats.AddScaled(next, floats.Sum(u), h)
+		for i := range u {
+			row, sum := g.products.Row(i), 0.0
+			for j, v := range row[:i] {
+				sum += float64(v) * u[j]
+				next[j] += float64(v) * u[i]
+			}
+			next[i] += sum + float64(row[i])*u[i]
+		}
+		value = floats.Norm(next, 2)
+		floats.Scale(1/value, next)
+		change := floats.Distance(next, u, 2)
+		if u = next; change < 1e-11 {
+			break
+		}
+	}
+	return value, u
+}

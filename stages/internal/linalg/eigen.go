@@ -1,0 +1,237 @@
+package linalg
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/pollux/pollux/stages/internal/simd"
+)
+
+const (
+	// A pair is done when |Av − λv| ≤ eigenTolerance·λ + eigenNoise·λ₁. The second term is float32's floor.
+	eigenTolerance, eigenNoise = 2e-5, 5e-7
+	// maxGrowth is how far a filter may raise one direction over another. Cholesky
+	// orthogonalisation squares it, and the square must be within float32's reach.
+	maxGrowth   = 1e3
+	maxDegree   = 40
+	eigenRounds = 100
+)
+
+// ErrNoConvergence reports that an eigensolver did not reach its tolerance.
+var ErrNoConvergence = errors.New("the eigenvectors did not converge")
+
+// subspaceWidth adds spare vectors to the d wanted: convergence depends on the gap
+// between eigenvalue d and the first one outside the subspace.
+func subspaceWidth(n, d int) int { return min(n, RoundUp(d+max(32, d/4), simd.Lanes)) }
+
+// EigenBytes is the memory that TopEigen needs beside its matrix.
+func EigenBytes(n, d int) int64 {
+	p := int64(subspaceWidth(n, d))
+	return 4*4*int64(n)*(p+2*simd.Lanes) + 6*8*p*p
+}
+
+// TopEigen returns the d largest eigenvalues of the positive semi-definite a, in
+// descending order, and their eigenvectors as columns.
+//
+// It is subspace iteration with Chebyshev filters (Zhou and Saad 2007), which,
+// unlike Lanczos, finds every copy of a repeated eigenvalue. Leading pairs are
+// locked as they converge, so the filters can grow stronger.
+func TopEigen(loop Loop, a *Symmetric, d int) ([]float64, Matrix, error) {
+	n, p := a.N, subspaceWidth(a.N, d)
+	s := &subspace{
+		a: a, loop: loop, values: make([]float64, p),
+		basis: Random(rand.New(rand.NewPCG(1, 1)), n, p, 1), spare: [2]Matrix{New(n, p), New(n, p)},
+	}
+	s.orthonormalise()
+	for range eigenRounds {
+		s.rayleighRitz(d)
+		if s.err != nil {
+			return nil, Matrix{}, s.err
+		}
+		if s.locked >= d {
+			return s.values[:d], s.basis.ColRange(0, d), nil
+		}
+		s.filter(d)
+	}
+	return nil, Matrix{}, ErrNoConvergence
+}
+
+// A subspace is the state of TopEigen. Its methods do nothing once err is set.
+type subspace struct {
+	a      *Symmetric
+	loop   Loop
+	basis  Matrix // the locked vectors, then the active ones
+	spare  [2]Matrix
+	values []float64
+	locked int
+	round  int
+	err    error
+}
+
+func (s *subspace) active(m Matrix) Matrix { return m.ColRange(s.locked, m.Cols) }
+
+func (s *subspace) mul(c, a, b Matrix, scale float32, add bool) {
+	if s.err == nil {
+		s.err = parallelProduct(s.loop, c, a, b, scale, add)
+	}
+}
+
+// dots returns xᵀy.
+func (s *subspace) dots(x, y Matrix) Matrix {
+	c := New(x.Cols, y.Cols)
+	s.mul(c, x.T(), y, 1, false)
+	return c
+}
+
+// deflate removes the locked directions from x.
+func (s *subspace) deflate(x Matrix) {
+	done := s.basis.ColRange(0, s.locked)
+	s.mul(x, done, s.dots(done, x), -1, true)
+}
+
+// apply sets y to the deflated matrix times x.
+func (s *subspace) apply(y, x Matrix) {
+	if s.err == nil {
+		s.err = s.a.Mul(s.loop, y, x)
+	}
+	s.deflate(y)
+}
+
+// rotate sets x to x·by.
+func (s *subspace) rotate(x, by Matrix) {
+	s.mul(s.active(s.spare[1]), x, by, 1, false)
+	x.CopyFrom(s.active(s.spare[1]))
+}
+
+// orthonormalise repeats Cholesky QR until a pass starts from nearly orthogonal
+// vectors. Where they are too near dependence to factorise, a shift lets the pass
+// improve them all the same (Fukaya et al. 2020).
+func (s *subspace) orthonormalise() {
+	x := s.active(s.basis)
+	for pass := 0; s.err == nil; pass++ {
+		s.deflate(x)
+		gram := symmetric64(s.dots(x, x))
+		var factor mat.Cholesky
+		shifted := false
+		for shift := 1e-6; !factor.Factorize(gram); shift *= 10 {
+			if shifted = true; shift > 1 || pass > 10 {
+				s.err = errors.Join(s.err, ErrNoConvergence)
+				return
+			}
+			for j := range x.Cols {
+				gram.SetSym(j, j, gram.At(j, j)*(1+shift))
+			}
+		}
+		var inverse mat.TriDense
+		_ = inverse.InverseTri(factor.RawU()) // the only error is a poor condition, which the next pass mends
+		s.rotate(x, from64(&inverse))
+		if pass > 0 && !shifted && factor.Cond() < 4*float64(x.Cols) {
+			return
+		}
+	}
+}
+
+// rayleighRitz turns the active vectors into the best eigenvectors that their
+// span holds, and locks the leading ones that have converged.
+func (s *subspace) rayleighRitz(d int) {
+	x, y := s.active(s.basis), s.active(s.spare[0])
+	s.apply(y, x)
+	projected := s.dots(x, y)
+	if s.err != nil {
+		return
+	}
+	values, vectors, err := DenseEigen(symmetric64(projected))
+	if s.err = err; err != nil {
+		return
+	}
+	copy(s.values[s.locked:], values)
+	rotation := from64(vectors)
+	s.rotate(x, rotation)
+	s.rotate(y, rotation)
+	squares := make([]float64, x.Cols)
+	for i := range x.Rows {
+		xs := x.Row(i)
+		for j, v := range y.Row(i) {
+			residual := float64(v) - values[j]*float64(xs[j])
+			squares[j] += residual * residual
+		}
+	}
+	for j := 0; s.locked < d && math.Sqrt(squares[j]) <= eigenTolerance*values[j]+eigenNoise*s.values[0]; j++ {
+		s.locked++
+	}
+	s.round++
+}
+
+// filter damps the part of the spectrum below the subspace.
+func (s *subspace) filter(d int) {
+	// The cut stays clear of eigenvalue d even where the spectrum is flat, and clear of zero.
+	cut := max(min(s.values[len(s.values)-1], 0.99*s.values[d-1]), eigenNoise*s.values[0])
+	growthPerDegree := func(value float64) float64 { return math.Acosh(max(2*value/cut-1, 1.0001)) }
+	degree := int(min(maxDegree, max(1, math.Log(maxGrowth)/growthPerDegree(s.values[s.locked]))))
+	if s.round == 1 {
+		degree = 1 // a random subspace says nothing of the largest eigenvalue
+	}
+	// A Rayleigh-Ritz step costs several products, so low degrees are repeated.
+	for done := 0; done < 4; done += degree {
+		s.chebyshev(degree, cut)
+		s.orthonormalise()
+	}
+}
+
+// chebyshev applies the polynomial of the given degree that stays within ±1 on [0, cut].
+func (s *subspace) chebyshev(degree int, cut float64) {
+	current, previous, product := s.active(s.basis), s.active(s.spare[0]), s.active(s.spare[1])
+	previous.Clear()
+	for k := range degree {
+		// Tₖ₊₁ = 2t·Tₖ − Tₖ₋₁ with t = 2A/cut − 1, but T₁ = t·T₀.
+		factor := float32(min(k+1, 2))
+		s.apply(product, current)
+		for i := range current.Rows {
+			next := previous.Row(i)
+			simd.Axpy(next, next, -2)
+			simd.Axpy(next, current.Row(i), -factor)
+			simd.Axpy(next, product.Row(i), 2*factor/float32(cut))
+		}
+		current, previous = previous, current
+	}
+	s.active(s.basis).CopyFrom(current)
+}
+
+// DenseEigen returns all of a's eigenvalues in descending order, and their eigenvectors as columns.
+func DenseEigen(a mat.Symmetric) ([]float64, *mat.Dense, error) {
+	var eigen mat.EigenSym
+	if !eigen.Factorize(a, true) {
+		return nil, nil, ErrNoConvergence
+	}
+	values, vectors := eigen.Values(nil), new(mat.Dense)
+	eigen.VectorsTo(vectors)
+	slices.Reverse(values)
+	for i := range values {
+		slices.Reverse(vectors.RawRowView(i))
+	}
+	return values, vectors, nil
+}
+
+func symmetric64(m Matrix) *mat.SymDense {
+	s := mat.NewSymDense(m.Rows, nil)
+	for i := range m.Rows {
+		for j := range i + 1 {
+			s.SetSym(j, i, (float64(m.At(i, j))+float64(m.At(j, i)))/2)
+		}
+	}
+	return s
+}
+
+func from64(from mat.Matrix) Matrix {
+	m := New(from.Dims())
+	for i := range m.Rows {
+		for j := range m.Cols {
+			m.Set(i, j, float32(from.At(i, j)))
+		}
+	}
+	return m
+}

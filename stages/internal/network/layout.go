@@ -1,0 +1,197 @@
+package network
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/pollux/pollux/stages/internal/table"
+)
+
+// A layout says where an edge list keeps its genes and its weight (-1 for none).
+type layout struct {
+	from, to, weight int
+	width            int // the most fields that a row may have, or 0 for any number
+	header           table.Row
+	numericIDs       bool
+}
+
+func (l layout) String() string {
+	name := func(i int) string {
+		if heading := l.header.Field(i); heading != "" {
+			return heading
+		}
+		return fmt.Sprint("column ", i+1)
+	}
+	text := "genes in " + name(l.from) + " and " + name(l.to)
+	if l.weight >= 0 {
+		text += ", any weights in " + name(l.weight)
+	}
+	return text
+}
+
+// noID takes NA for a gap only among numbers: elsewhere it may be a gene's name.
+func (l layout) noID(id string) bool { return id == "" || id == "-" || l.numericIDs && id == "NA" }
+
+// Headings are matched in lower case, with all but letters and digits removed.
+var (
+	geneHeading = regexp.MustCompile(`^((gene|protein|prot|node|vertex|name|id|symbol|entrez|ensembl|uniprot|orf|interactor|partner|item|official|preferred|systematic|var|v|` +
+		`source|src|target|dst|from|to|bait|prey|tf|regulator|query|array)+[ab12uvxy]?|[abuvxy])$`)
+	weightHeading   = regexp.MustCompile(`^(edge|combined|interaction)?(weight|score|confidence|strength|correlation|cor|corr|pcc|similarity|probability|value|w)s?$`)
+	notAlphanumeric = regexp.MustCompile(`[^a-z0-9]`)
+)
+
+func columnsMatching(row table.Row, heading *regexp.Regexp) (columns []int) {
+	for i, field := range row.Fields {
+		if heading.MatchString(notAlphanumeric.ReplaceAllString(strings.ToLower(field), "")) {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+// findLayout studies the first rows, and leaves r at the first row of data.
+func findLayout(r *table.Reader, options Options) (layout, error) {
+	l := layout{from: 0, to: 1, weight: 2, header: takeHeader(r, options)}
+	if len(r.Ahead) == 0 {
+		return l, nil
+	}
+	first, width := r.Ahead[0], 0
+	for _, row := range r.Ahead {
+		width = max(width, row.Width())
+	}
+	if named := l.header.Width(); named > 0 && !slices.ContainsFunc(r.Ahead, func(row table.Row) bool { return row.Width() != named+1 }) {
+		if !table.IsNumber(first.Field(named)) || named > 2 || table.IsNumber(first.Field(0)) && !table.IsNumber(first.Field(1)) {
+			l.header.Fields = slices.Insert(l.header.Fields, 0, "") // R gives its row names no heading
+		}
+	}
+	const fix = "name the two gene columns, and the weight's if there is one, in the parameter columns"
+	genes, weights := columnsMatching(l.header, geneHeading), columnsMatching(l.header, weightHeading)
+	switch {
+	case len(options.Columns) > 0:
+		at := []int{-1, -1, -1}
+		for i, column := range options.Columns {
+			if at[i] = l.header.Find(column); at[i] < 0 {
+				number, _ := strconv.Atoi(column)
+				if at[i] = number - 1; number < 1 || number > max(width, l.header.Width()) {
+					return l, r.ErrorAt(first.Line, "there is no column %q; the table has %d columns, with the header %q", column, width, l.header.Fields)
+				}
+			}
+		}
+		l.from, l.to, l.weight = at[0], at[1], at[2]
+	case l.header.Width() == 0 && width > 3:
+		return l, r.ErrorAt(first.Line, "the table has %d columns and no header; %s, by number", width, fix)
+	case l.header.Width() <= 2:
+		l.width = 3
+	case len(genes) == 2 && len(weights) == 1:
+		l.from, l.to, l.weight = genes[0], genes[1], weights[0]
+	case len(genes) == 2 && len(weights) == 0 && !hasOtherNumbers(l.header, first, genes):
+		l.from, l.to, l.weight = genes[0], genes[1], -1
+	case l.header.Width() == 3 && slices.Equal(weights, []int{2}):
+		l.width = 3
+	default:
+		return l, r.ErrorAt(l.header.Line, "cannot tell which of the columns %q to read; %s", l.header.Fields, fix)
+	}
+	if len(options.Columns) == 0 && targetFirst.MatchString(l.header.Field(l.from)) {
+		l.from, l.to = l.to, l.from
+	}
+	l.numericIDs = !slices.ContainsFunc(r.Ahead, func(row table.Row) bool {
+		return !table.IsNumber(row.Field(l.from)) && !table.IsMissing(row.Field(l.from))
+	})
+	return l, nil
+}
+
+var targetFirst = regexp.MustCompile(`(?i)^(target|dst|to$|prey)`)
+
+// hasOtherNumbers reports whether a named column besides the genes' could be a weight.
+func hasOtherNumbers(header, row table.Row, genes []int) bool {
+	for i, field := range row.Fields {
+		if !slices.Contains(genes, i) && header.Field(i) != "" && table.IsNumber(field) {
+			return true
+		}
+	}
+	return false
+}
+
+// takeHeader removes the header, if there is one, and any titles from the rows ahead.
+func takeHeader(r *table.Reader, options Options) table.Row {
+	const mostTitles = 5
+	if options.Header != "no" {
+		for i, row := range r.Ahead[:min(len(r.Ahead), mostTitles+1)] {
+			if row.Width() > 1 && (options.Header == "yes" || isHeader(row, r.Ahead[i+1:], options.Columns)) {
+				r.Ahead = r.Ahead[i+1:]
+				return row
+			}
+			if couldBeEdge(row, r.Ahead[len(r.Ahead)-1]) {
+				break
+			}
+		}
+	}
+	for len(r.Ahead) > 1 && r.Ahead[0].Width() == 1 && strings.Contains(r.Ahead[0].Fields[0], " ") {
+		r.Ahead = r.Ahead[1:]
+	}
+	if len(r.Ahead) > 0 && r.Comment.Width() == r.Ahead[0].Width() && len(columnsMatching(r.Comment, geneHeading)) >= 2 {
+		return r.Comment
+	}
+	return table.Row{}
+}
+
+// couldBeEdge tells a row of data, like the given one, from a title.
+func couldBeEdge(row, data table.Row) bool {
+	return row.Width() == 2 || row.Width() == data.Width() && table.IsNumber(row.Field(2)) == table.IsNumber(data.Field(2))
+}
+
+// isHeader judges a row by the rows below it.
+func isHeader(row table.Row, below []table.Row, columns []string) bool {
+	names := row.Fields[:row.Width()]
+	if slices.ContainsFunc(columns, func(column string) bool { return !table.IsNumber(column) }) {
+		return slices.ContainsFunc(columns, func(column string) bool { return !table.IsNumber(column) && row.Find(column) >= 0 })
+	}
+	if slices.ContainsFunc(names, table.IsNumber) {
+		return false
+	}
+	usual := len(columnsMatching(row, geneHeading)) >= 2
+	if len(below) == 0 {
+		return usual && len(names[0]) > 1
+	}
+	// Where all rows below have a number, a word is a heading, unless it is a damaged weight.
+	numbers := func(i int) bool {
+		return !table.IsMissing(names[i]) && !slices.ContainsFunc(below, func(r table.Row) bool { return !table.IsNumber(r.Field(i)) })
+	}
+	if len(names) > 2 && len(columnsMatching(row, weightHeading)) > 0 && len(names) <= below[0].Width() || numbers(0) && numbers(1) && len(names) == below[0].Width() {
+		return true
+	}
+	// Genes can be called A and B, or gene1 and gene2, but then others look like them.
+	alike, lowerCase := 0, false
+	for _, r := range below {
+		for _, id := range r.Fields[:min(2, len(r.Fields))] {
+			if slices.Contains(names[:2], id) {
+				return false
+			}
+			if shape(id) == shape(names[0]) || shape(id) == shape(names[1]) {
+				alike++
+			}
+			lowerCase = lowerCase || hasLowerCase(id)
+		}
+	}
+	words := !lowerCase && len(below) >= 10 && len(names) == below[0].Width() && isWord(names[0]) && isWord(names[1])
+	return (usual || words) && alike < len(below)
+}
+
+// shape is what the ids of one series share: gene for gene1 and geneA, nothing for A and 7.
+func shape(id string) string {
+	if stem := strings.TrimRight(id, "0123456789"); stem != id || id == "" {
+		return stem + "0"
+	}
+	return id[:len(id)-1]
+}
+
+func hasLowerCase(text string) bool { return strings.ContainsFunc(text, unicode.IsLower) }
+
+// isWord tells a heading from the few upper-case ids with lower case inside, such as C1orf43 and tRNA.
+func isWord(text string) bool { return wordStart.MatchString(text) }
+
+var wordStart = regexp.MustCompile(`^[A-Za-z][a-z]{2}`)
