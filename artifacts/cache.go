@@ -1,0 +1,168 @@
+package artifacts
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+)
+
+// A Cache is one process's use of a local store, and perhaps of a remote one behind it.
+type Cache struct {
+	Store
+	disk    Disk
+	id      string
+	log     hclog.Logger
+	session *session
+	release func(context.Context)
+	remote  *remote
+}
+
+// Open starts to use the cache in a folder, creating it if need be. Until Close, gc spares all that it uses.
+func Open(ctx context.Context, folder string, log hclog.Logger) (*Cache, error) {
+	c := &Cache{Store: Store{Disk(folder)}, disk: Disk(folder), id: rand.Text(), log: log}
+	var err error
+	if c.session, err = startSession(c.disk, c.id); err == nil {
+		if c.release, err = c.lease(ctx, c.id); err != nil {
+			c.session.end()
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the cache in %s: %w", folder, err)
+	}
+	return c, nil
+}
+
+// Close finishes the uploads, unless ctx is done, and removes the scratch folders.
+func (c *Cache) Close(ctx context.Context) {
+	if c.remote != nil {
+		c.remote.close(ctx)
+	}
+	c.release(context.WithoutCancel(ctx))
+	c.session.end()
+}
+
+// Lookup returns the record for a key if all its blobs are at hand, here or in the remote, and else nil.
+func (c *Cache) Lookup(ctx context.Context, key Key) (*Record, error) {
+	record, err := c.LookupLocal(ctx, key)
+	if record != nil || err != nil || c.remote == nil {
+		return record, err
+	}
+	return c.remote.lookup(ctx, key), ctx.Err()
+}
+
+// LookupLocal is Lookup without a look into the remote.
+func (c *Cache) LookupLocal(ctx context.Context, key Key) (*Record, error) {
+	// Marking the record as used comes first: gc looks at that just before it deletes.
+	now := time.Now()
+	if errors.Is(os.Chtimes(c.disk.path(recordName(key)), now, now), os.ErrNotExist) {
+		return nil, nil
+	}
+	record := c.Peek(ctx, key)
+	if record != nil && c.remote != nil {
+		c.remote.offer(record, false)
+	}
+	return record, ctx.Err()
+}
+
+// Peek is LookupLocal that leaves no trace.
+func (c *Cache) Peek(ctx context.Context, key Key) *Record {
+	record, _ := c.record(ctx, key) // an unreadable record is as good as a damaged one
+	if record == nil || len(c.lacking(ctx, record)) > 0 {
+		return nil
+	}
+	return record
+}
+
+func (c *Cache) lacking(ctx context.Context, record *Record) []File {
+	return slices.DeleteFunc(slices.Clone(record.AllFiles()), func(f File) bool {
+		has, _ := c.has(ctx, f.Blob)
+		return has
+	})
+}
+
+// Write stores what write writes as a blob.
+func (c *Cache) Write(write func(io.Writer) error) (blob Blob, err error) {
+	err = c.disk.write(c.session.scratch, func(file io.Writer) (string, error) {
+		blob, err = Measure(file, func(w io.Writer) error {
+			buffered := bufio.NewWriterSize(w, 32<<10)
+			if err := write(buffered); err != nil {
+				return err
+			}
+			return buffered.Flush()
+		})
+		return blobName(blob.Digest), err
+	})
+	return blob, err
+}
+
+// Read is Blob.Read on a stored file, which it first downloads if it must. It
+// fails with a LostError if the file is not to be had.
+func (c *Cache) Read(ctx context.Context, file File, read func(io.Reader) error) error {
+	if err := c.Fetch(ctx, file); err != nil {
+		return err
+	}
+	var readErr error
+	err := c.read(ctx, file.Blob, func(r io.Reader) error { readErr = read(r); return nil })
+	if isLost(err) {
+		c.log.Warn("a cached file is missing or damaged", "file", file.Name, "digest", file.Digest)
+		return errors.Join(&LostError{file}, c.Delete(ctx, blobName(file.Digest)))
+	}
+	if err != nil {
+		return err
+	}
+	return readErr
+}
+
+// Fetch downloads those of the files that only the remote has, several at once.
+func (c *Cache) Fetch(ctx context.Context, files ...File) error {
+	if c.remote == nil {
+		return nil
+	}
+	return each(ctx, c.lacking(ctx, &Record{Files: files}), func(_ int, file File) error { return c.remote.download(ctx, file) })
+}
+
+// A Scope says how far a record goes.
+type Scope int
+
+const (
+	// Shared records are uploaded, unless the remote has a sound one for the key: the first stored wins.
+	Shared Scope = iota
+	// Overriding records replace the remote's.
+	Overriding
+	// Private records stay in the local store.
+	Private
+)
+
+// Commit stores a record whose blobs are stored. Any upload goes on in the background.
+func (c *Cache) Commit(ctx context.Context, record *Record, scope Scope) error {
+	// What is finished is kept even when the run is being stopped.
+	if err := c.putRecord(context.WithoutCancel(ctx), record); err != nil {
+		return err
+	}
+	if c.remote != nil && scope != Private {
+		c.remote.offer(record, scope == Overriding)
+	}
+	return nil
+}
+
+// Drop deletes a local record that has served its purpose, and its blobs but for those of keep.
+func (c *Cache) Drop(ctx context.Context, record, keep *Record) error {
+	err := c.Delete(ctx, recordName(record.Key))
+	for _, file := range record.Files {
+		if err == nil && !slices.ContainsFunc(keep.Files, func(f File) bool { return f.Blob == file.Blob }) {
+			err = c.Delete(ctx, blobName(file.Digest))
+		}
+	}
+	return err
+}
+
+// Scratch returns a new, empty folder on the cache's disk. It goes at Close, or soon after a kill.
+func (c *Cache) Scratch() (string, error) { return os.MkdirTemp(c.session.scratch, "") }

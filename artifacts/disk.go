@@ -1,0 +1,123 @@
+package artifacts
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Disk is the Backend in a folder, local or on a network file system.
+type Disk string
+
+func (d Disk) String() string { return string(d) }
+
+func (d Disk) path(name string) string { return filepath.Join(string(d), filepath.FromSlash(name)) }
+
+// inFolder does what creates path, making the folder first if that was lacking.
+func inFolder(path string, create func() error) error {
+	err := create()
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
+			err = create()
+		}
+	}
+	return err
+}
+
+// write fills a new read-only file in the folder tmp, and moves it durably to
+// the name that fill returns.
+func (d Disk) write(tmp string, fill func(io.Writer) (name string, err error)) error {
+	var f *os.File
+	tmp = filepath.Join(tmp, rand.Text())
+	err := inFolder(tmp, func() (err error) {
+		f, err = os.OpenFile(tmp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o444)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	name, err := fill(f)
+	if err == nil {
+		err = f.Sync()
+	}
+	path := d.path(name)
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = inFolder(path, func() error { return os.Rename(tmp, path) })
+	}
+	if err != nil {
+		_ = os.Remove(tmp) // else gc will
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	_ = folder.Sync() // some network file systems cannot
+	return folder.Close()
+}
+
+// Put implements Backend.
+func (d Disk) Put(ctx context.Context, name string, body io.ReaderAt, size int64) error {
+	return d.write(d.path(tmpFolder), func(w io.Writer) (string, error) {
+		_, err := io.CopyN(w, Cancellable(ctx, io.NewSectionReader(body, 0, size)), size)
+		return name, errors.Join(err, ctx.Err())
+	})
+}
+
+// Get implements Backend.
+func (d Disk) Get(_ context.Context, name string) (io.ReadCloser, error) {
+	return os.Open(d.path(name))
+}
+
+// Stat implements Backend.
+func (d Disk) Stat(_ context.Context, name string) (Object, error) {
+	info, err := os.Stat(d.path(name))
+	if err != nil {
+		return Object{}, err
+	}
+	return Object{name, info.Size(), info.ModTime()}, nil
+}
+
+// Delete implements Backend.
+func (d Disk) Delete(_ context.Context, name string) error {
+	return unlessMissing(os.Remove(d.path(name)))
+}
+
+// List implements Backend.
+func (d Disk) List(ctx context.Context, folder string) (objects []Object, err error) {
+	err = fs.WalkDir(os.DirFS(string(d)), folder, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			var object Object
+			if object, err = d.Stat(ctx, name); err == nil {
+				objects = append(objects, object)
+			}
+		}
+		return errors.Join(unlessMissing(err), ctx.Err())
+	})
+	return objects, err
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// Cancellable returns a reader that fails once ctx is done.
+func Cancellable(ctx context.Context, r io.Reader) io.Reader {
+	return readerFunc(func(p []byte) (int, error) {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		return r.Read(p)
+	})
+}
