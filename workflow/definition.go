@@ -1,0 +1,235 @@
+package workflow
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pollux/pollux/workflow/internal/syntax"
+)
+
+// A Request is all that was asked for, as plain data.
+type Request struct {
+	// File names the workflow in messages, Source is its text, and its paths start from Folder.
+	File   string `json:"file,omitempty"`
+	Source string `json:"source,omitempty"`
+	Folder string `json:"folder,omitempty"`
+	// Type, in place of a workflow, asks for one stage, whose inputs and parameters are in Set.
+	Type string `json:"type,omitempty"`
+	// Set has name=value, and Sweep name=a,b. Their paths start from the working folder.
+	Set   []string `json:"set,omitempty"`
+	Sweep []string `json:"sweep,omitempty"`
+	// Stages, if any, limit the run to those and what they need.
+	Stages []string `json:"stages,omitempty"`
+}
+
+// A definition is a workflow as it was written.
+type definition struct {
+	syntax.Problems
+	name   string
+	params []*param
+	axes   []*axis
+	stages []*stageDef
+	byName map[string]*stageDef
+}
+
+type param struct {
+	name       *syntax.Node
+	kind, help string
+	value      *syntax.Node // nil until a required parameter is set
+}
+
+type stageDef struct {
+	name *syntax.Node
+	body *syntax.Node
+}
+
+var (
+	paramName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	stageName = regexp.MustCompile(`^\w[\w.-]{0,99}$`)
+)
+
+// mapping reports whether n is a mapping, and complains if it is something else, or has keys besides the known ones.
+func (d *definition) mapping(n *syntax.Node, what string, known ...string) bool {
+	if n == nil || n.Kind == syntax.Null {
+		return false
+	}
+	if n.Kind != syntax.Map {
+		d.Add(n.Pos, "%s must be a mapping of names to values", what)
+		return false
+	}
+	for _, key := range n.Keys {
+		if known != nil && !slices.Contains(known, key.Text) {
+			d.Add(key.Pos, "%s: unknown field %q; %s", what, key.Text, syntax.Suggest(key.Text, known))
+		}
+	}
+	return true
+}
+
+func (d *definition) text(n *syntax.Node, what string) string {
+	if n == nil {
+		return ""
+	}
+	if n.Kind != syntax.Scalar {
+		d.Add(n.Pos, "%s must be text", what)
+	}
+	return n.Text
+}
+
+func (d *definition) read(root *syntax.Node) {
+	if !d.mapping(root, "the workflow", "name", "description", "params", "sweep", "stages") && d.Err() != nil {
+		return
+	}
+	if name := d.text(root.Get("name"), "name"); name != "" {
+		d.name = name
+	}
+	d.text(root.Get("description"), "description")
+	if params := root.Get("params"); d.mapping(params, "params") {
+		for i, name := range params.Keys {
+			d.readParam(name, params.Items[i])
+		}
+	}
+	if sweep := root.Get("sweep"); d.mapping(sweep, "sweep") {
+		for i, label := range sweep.Keys {
+			d.readAxis(label, sweep.Items[i])
+		}
+	}
+	stages := root.Get("stages")
+	if !d.mapping(stages, "stages") || len(stages.Keys) == 0 {
+		if d.Err() == nil {
+			d.Add(root.Pos, "the workflow has no stages; list them under stages")
+		}
+		return
+	}
+	folded := map[string]string{"run.json": "run.json"} // results' folders must differ on macOS too
+	for i, name := range stages.Keys {
+		if other, clash := folded[strings.ToLower(name.Text)]; clash {
+			d.Add(name.Pos, "the results of stage %q would be in the way of %s; rename it", name.Text, other)
+		}
+		folded[strings.ToLower(name.Text)] = name.Text
+		d.readStage(name, stages.Items[i])
+	}
+}
+
+func (d *definition) readParam(name, value *syntax.Node) {
+	p, what := &param{name: name, value: value}, "parameter "+name.Text
+	if !paramName.MatchString(name.Text) {
+		d.Add(name.Pos, "a parameter's name is letters, digits and _, unlike %q", name.Text)
+	}
+	if value.Kind == syntax.Map {
+		d.mapping(value, what, "type", "default", "help")
+		p.kind, p.help, p.value = d.text(value.Get("type"), "type"), d.text(value.Get("help"), "help"), value.Get("default")
+		if kinds := []string{"path", "string", "int", "float", "bool"}; p.kind != "" && !slices.Contains(kinds, p.kind) {
+			d.Add(value.Get("type").Pos, "%s: unknown type %q; %s", what, p.kind, syntax.Suggest(p.kind, kinds))
+			p.kind = ""
+		}
+	}
+	if p.kind == "" && p.value != nil && looksLikePath(p.value.Text) {
+		p.kind = "path"
+	}
+	if p.value != nil {
+		p.value = d.checked(p, p.value)
+	}
+	d.params = append(d.params, p)
+}
+
+func looksLikePath(text string) bool {
+	return text == "." || text == ".." || strings.HasPrefix(text, "./") || strings.HasPrefix(text, "../") || strings.HasPrefix(text, "/")
+}
+
+// checked returns a value for the parameter, after checking it against the declared type.
+func (d *definition) checked(p *param, value *syntax.Node) *syntax.Node {
+	typed := *value
+	typed.IsPath, typed.Items = p.kind == "path", nil
+	var err error
+	switch {
+	case value.Kind == syntax.Map:
+		d.Add(value.Pos, "parameter %s cannot be a mapping", p.name.Text)
+	case value.Kind != syntax.Scalar:
+		for _, item := range value.Items {
+			typed.Items = append(typed.Items, d.checked(p, item))
+		}
+	case p.kind == "int":
+		_, err = parseAs[int](value, "")
+	case p.kind == "float":
+		_, err = parseAs[float64](value, "")
+	case p.kind == "bool":
+		_, err = parseAs[bool](value, "")
+	default:
+		_, err = parseAs[string](value, "")
+	}
+	if err != nil {
+		d.Add(value.Pos, "parameter %s %v", p.name.Text, err)
+	}
+	return &typed
+}
+
+// param returns the declared parameter of that name, or complains.
+func (d *definition) param(pos syntax.Pos, name string) *param {
+	if at := slices.IndexFunc(d.params, func(p *param) bool { return p.name.Text == name }); at >= 0 {
+		return d.params[at]
+	}
+	var names []string
+	for _, p := range d.params {
+		names = append(names, p.name.Text)
+	}
+	d.Add(pos, "no parameter %q is declared under params; %s", name, syntax.Suggest(name, names))
+	return nil
+}
+
+func (d *definition) readStage(name, body *syntax.Node) {
+	what := "stage " + name.Text
+	if !stageName.MatchString(name.Text) {
+		d.Add(name.Pos, "a stage's name is up to 100 letters, digits, _, - and ., unlike %q", name.Text)
+	}
+	known := []string{"uses", "run", "in", "with", "gather", "export", "resources", "retries", "tools", "env", "secrets"}
+	if !d.mapping(body, what, known...) || (body.Get("uses") == nil) == (body.Get("run") == nil) {
+		d.Add(name.Pos, "%s needs either uses, with a stage type, or run, with a command", what)
+	}
+	for _, field := range []string{"tools", "env", "secrets"} {
+		if value := body.Get(field); value != nil && body.Get("uses") != nil {
+			d.Add(value.Pos, "%s: only a stage with run has %s", what, field)
+		}
+	}
+	d.mapping(body.Get("in"), what+": in")
+	d.mapping(body.Get("with"), what+": with")
+	d.mapping(body.Get("resources"), what+": resources", "cpus", "memory", "time")
+	def := &stageDef{name, body}
+	d.stages, d.byName[name.Text] = append(d.stages, def), def
+}
+
+// readSingle makes a workflow of one stage from its flags.
+func (d *definition) readSingle(typ *Type, flags []string) {
+	scalar := func(origin, text string) *syntax.Node {
+		return &syntax.Node{Pos: syntax.Pos{Origin: origin}, Kind: syntax.Scalar, Text: text}
+	}
+	add := func(to *syntax.Node, key, value *syntax.Node) {
+		to.Keys, to.Items = append(to.Keys, key), append(to.Items, value)
+	}
+	command := "pollux stage " + typ.Name
+	body, in, with := &syntax.Node{Kind: syntax.Map}, &syntax.Node{Kind: syntax.Map}, &syntax.Node{Kind: syntax.Map}
+	for _, f := range typ.Fields() {
+		var values []*syntax.Node
+		for _, flag := range flags {
+			if text, ok := strings.CutPrefix(flag, f.Name+"="); ok {
+				values = append(values, scalar(f.Flag(), text))
+				values[len(values)-1].IsPath = f.IsInput
+			}
+		}
+		section := with
+		if f.IsInput {
+			section = in
+		}
+		if len(values) == 1 {
+			add(section, scalar(f.Flag(), f.Name), values[0])
+		} else if len(values) > 1 {
+			add(section, scalar(f.Flag(), f.Name), &syntax.Node{Pos: values[0].Pos, Kind: syntax.List, Items: values})
+		}
+	}
+	add(body, scalar(command, "uses"), scalar(command, typ.Name))
+	add(body, scalar(command, "export"), scalar(command, "true"))
+	add(body, scalar(command, "in"), in)
+	add(body, scalar(command, "with"), with)
+	d.name = typ.Name
+	d.readStage(scalar(command, typ.Name), body)
+}

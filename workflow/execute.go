@@ -1,0 +1,210 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pollux/pollux/artifacts"
+	"github.com/pollux/pollux/workflow/internal/gate"
+)
+
+type flightKey struct {
+	key    artifacts.Key
+	forced bool
+}
+
+// once lets equal tasks share one computation.
+func (r *runner) once(p *piece, obtain func() (*artifacts.Record, error)) (*artifacts.Record, error) {
+	flight, _ := r.flights.LoadOrStore(flightKey{p.key, r.forced[p.stage.node]}, sync.OnceValues(obtain))
+	return flight.(func() (*artifacts.Record, error))()
+}
+
+// errMoot says that another process has stored what a transient task was for.
+var errMoot = errors.New("the task is no longer needed")
+
+// compute obtains a piece's parts, then runs it, unless another process does so first.
+func (r *runner) compute(ctx context.Context, p *piece) (*artifacts.Record, error) {
+	parts, errs := make([]*artifacts.Record, len(p.parts)), make([]error, len(p.parts))
+	var all sync.WaitGroup
+	for i, part := range p.parts {
+		if parts[i] = part.record; part.record == nil {
+			all.Go(func() {
+				parts[i], errs[i] = r.once(part, func() (*artifacts.Record, error) { return r.compute(ctx, part) })
+			})
+		}
+	}
+	all.Wait()
+	if err := firstCause(errs); errors.Is(err, errMoot) {
+		if record, _ := r.Cache.LookupLocal(ctx, p.key); record != nil {
+			return record, nil
+		} else if !p.transient { // and gc has taken it since
+			err = &artifacts.LostError{File: File{Name: p.task.maker(), Blob: artifacts.Blob{Digest: artifacts.Digest(p.key)}}}
+		}
+		return nil, err
+	} else if err != nil {
+		return nil, err
+	}
+	request := gate.Request{Cores: min(p.needs.CPUs, r.Jobs), Memory: p.needs.Memory, Rank: [2]int{p.stage.index, p.rank}}
+	for {
+		if err := r.gate.Enter(request); err != nil {
+			return nil, err
+		}
+		if release := r.Cache.Claim(p.key); release != nil {
+			record, err := r.execute(ctx, p, parts, request.Cores)
+			r.stopAfter(err)
+			release()
+			r.gate.Leave(request)
+			return record, err
+		}
+		r.gate.Leave(request)
+		r.Log.Debug("waiting for another process", "stage", p.stage.id, "task", p.task.maker())
+		if err := r.Cache.AwaitClaim(ctx, p.key); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// firstCause prefers a real failure to the errors that follow from one.
+func firstCause(errs []error) error {
+	if at := slices.IndexFunc(errs, func(err error) bool {
+		return err != nil && !errors.Is(err, gate.ErrClosed) && !errors.Is(err, errMoot) && !isLost(err)
+	}); at >= 0 {
+		return errs[at]
+	}
+	return cmp.Or(errs...)
+}
+
+// execute runs a claimed piece and stores its result.
+func (r *runner) execute(ctx context.Context, p *piece, parts []*artifacts.Record, cores int) (*artifacts.Record, error) {
+	if r.wanted(p) {
+		if record, err := r.Cache.LookupLocal(ctx, p.key); record != nil || err != nil {
+			return record, err
+		}
+		for sum := p; sum.transient; sum = sum.parent {
+			if r.Cache.Peek(ctx, sum.parent.key) != nil {
+				return nil, errMoot
+			}
+		}
+	}
+	r.advance(p, 0)
+	started := time.Now()
+	record, err := r.attempt(ctx, p, parts, cores)
+	for tries := 1; err != nil && tries <= p.stage.retries && ctx.Err() == nil && !isLost(err); tries++ {
+		r.Log.Warn("trying again", "stage", p.stage.id, "retry", tries, "of", p.stage.retries, "error", err)
+		record, err = r.attempt(ctx, p, parts, cores)
+	}
+	if p.needs.Memory >= 128<<20 {
+		debug.FreeOSMemory() // the next task is about to be promised this memory
+	}
+	if err != nil {
+		return nil, err
+	}
+	record.Key, record.Seconds = p.key, time.Since(started).Seconds()
+	var notes []string
+	for i, part := range parts {
+		record.Seconds, notes = record.Seconds+part.Seconds, append(notes, part.Notes...)
+		if !p.parts[i].transient {
+			record.Parts = append(record.Parts, part.Key)
+		}
+	}
+	record.Notes = append(notes, record.Notes...)
+	if err := r.commit(ctx, p, record, parts); err != nil {
+		return nil, err
+	}
+	r.advance(p, 1)
+	p.stage.meter.mu.Lock()
+	defer p.stage.meter.mu.Unlock()
+	p.stage.entry.Tasks.Ran++
+	return record, nil
+}
+
+func (r *runner) commit(ctx context.Context, p *piece, record *artifacts.Record, parts []*artifacts.Record) error {
+	scope := artifacts.Shared
+	if p.transient {
+		scope = artifacts.Private
+	} else if r.forced[p.stage.node] {
+		scope = artifacts.Overriding
+	}
+	if err := r.Cache.Commit(ctx, record, scope); err != nil {
+		return err
+	}
+	r.fresh.Store(p.key, true)
+	for i, part := range p.parts {
+		if part.transient {
+			if err := r.Cache.Drop(ctx, parts[i], record); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *runner) newJob(ctx context.Context, p *piece, cores int) *Job {
+	return &Job{
+		Context: ctx, Log: r.Log.With("stage", p.stage.id), task: p.task, files: r.files, gate: r.gate, cores: cores,
+		progress: func(fraction float64) { r.advance(p, fraction) }, written: map[string]File{},
+	}
+}
+
+// attempt runs the step that the task describes. Nothing else of the stage reaches it.
+func (r *runner) attempt(ctx context.Context, p *piece, parts []*artifacts.Record, cores int) (*artifacts.Record, error) {
+	if limit := p.stage.deadline; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("it ran past its time limit of %v", limit))
+		defer cancel()
+	}
+	job, needed := r.newJob(ctx, p, cores), []File{}
+	if p.task.Step != "" {
+		needed = p.task.files()
+	}
+	for _, part := range parts {
+		job.Parts, needed = append(job.Parts, Member{Files: part.Files}), append(needed, part.Files...)
+	}
+	step, err := p.task.decode(p.stage.typ)
+	if err == nil {
+		err = r.files.fetch(ctx, needed)
+	}
+	if err == nil {
+		err = guarded(ctx, func() error { return step.(Step).Run(job) })
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = cmp.Or(context.Cause(ctx), err)
+	}
+	if err == nil {
+		err = r.files.recheck(context.WithoutCancel(ctx), p.task.files())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return job.result()
+}
+
+// guarded turns a panic into an error, and leaves behind work that does not heed its context.
+func guarded(ctx context.Context, work func() error) error {
+	result := make(chan error, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				result <- gate.Panicked(cause)
+			}
+		}()
+		result <- work()
+	}()
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-result:
+		return err
+	case <-time.After(killAfter + 200*time.Millisecond):
+		return context.Cause(ctx)
+	}
+}

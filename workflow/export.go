@@ -1,0 +1,132 @@
+package workflow
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/pollux/pollux/artifacts"
+	"github.com/pollux/pollux/workflow/internal/outdir"
+)
+
+// exportGrace is how long results may still be written after the run is stopped.
+const exportGrace = 400 * time.Millisecond
+
+// checkOut finds an unusable folder of results before the work, not after it.
+func (r *runner) checkOut() error {
+	if r.Out == "" {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Join(r.Out, outdir.Private), 0o777); err != nil {
+		return fmt.Errorf("cannot write results to %s; choose another folder with --out: %w", r.Out, err)
+	}
+	return nil
+}
+
+// inOut opens the folder of results for update.
+func (r *runner) inOut(ctx context.Context, update func(context.Context, *outdir.Folder) error) error {
+	if r.Out == "" {
+		return nil
+	}
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(exportGrace, cancel) })()
+	folder, err := outdir.Open(lingering, r.Out, r.Log)
+	if err != nil {
+		return err
+	}
+	return errors.Join(update(lingering, folder), folder.Close())
+}
+
+// export makes the folder of results show this run. A stage whose files are lost gets that error.
+func (r *runner) export(ctx context.Context) error {
+	return r.inOut(ctx, func(ctx context.Context, folder *outdir.Folder) error {
+		var items []outdir.Item
+		owners := map[string]*stage{}
+		for _, s := range r.stages {
+			for _, item := range r.items(ctx, s) {
+				items, owners[item.Name] = append(items, item), s
+			}
+		}
+		spared := r.spared()
+		if err := folder.Prune(func(name string) bool { return owners[name] != nil || spared(name) }); err != nil {
+			return err
+		}
+		stale := folder.Stale(items)
+		var wanted []File
+		for _, item := range stale {
+			if !strings.HasSuffix(item.Name, exportedFile) {
+				wanted = append(wanted, item.File)
+			}
+		}
+		_ = r.files.fetch(ctx, wanted) // what fails here fails again below, where its stage is known
+		var firstErr error
+		failed := folder.Put(stale)
+		for name, err := range failed {
+			if isLost(err) && owners[name].record != nil {
+				owners[name].err = err
+			} else if firstErr == nil && !isLost(err) {
+				firstErr = fmt.Errorf("cannot write %s: %w", filepath.Join(r.Out, name), err)
+			}
+		}
+		return errors.Join(firstErr, folder.Prune(func(name string) bool { return failed[name] == nil }))
+	})
+}
+
+func (r *runner) items(ctx context.Context, s *stage) (items []outdir.Item) {
+	files := s.entry.Results
+	if !s.export {
+		files = nil
+	}
+	if log := s.entry.Log; log != nil && (s.export || s.entry.Status == Failed) {
+		files = append([]File{*log}, files...)
+	}
+	for _, file := range files {
+		placed := File{Name: s.id + "/" + file.Name, Blob: file.Blob}
+		items = append(items, outdir.Item{File: placed, Write: func(w io.Writer) error { return r.files.read(ctx, placed, artifacts.CopyTo(w)) }})
+	}
+	if s.export && s.record != nil && len(s.record.Files) > len(s.entry.Results) {
+		listing, _ := json.Marshal(exportedArtifact{s.typ.Makes, s.record.Files, s.entry.Results})
+		items = append(items, outdir.Bytes(s.id+"/"+exportedFile, listing))
+	}
+	return items
+}
+
+// spared tells which earlier results stay: this run's inputs, and for a lone stage, those of other stages.
+func (r *runner) spared() func(name string) bool {
+	out, _ := filepath.Abs(r.Out)
+	inputs, seen := map[string]bool{RecordFile: true}, map[*pathInput]bool{nil: true}
+	for _, n := range r.graph.nodes {
+		for _, input := range n.inputs {
+			for _, s := range input.sources {
+				if seen[s.path] {
+					continue
+				}
+				seen[s.path] = true
+				root, _ := filepath.Abs(s.path.root)
+				for _, name := range append([]string{exportedFile}, s.path.names...) {
+					relative, _ := filepath.Rel(out, filepath.Join(root, name))
+					inputs[relative] = true
+				}
+			}
+		}
+	}
+	lone := r.graph.Request.Type
+	return func(name string) bool { return inputs[name] || lone != "" && !strings.HasPrefix(name, lone+"/") }
+}
+
+func (r *runner) save(ctx context.Context, record *RunRecord) error {
+	data := record.JSON()
+	return errors.Join(
+		r.Cache.SaveRun(ctx, record.ID+workflowSuffix(record.Workflow), data),
+		r.inOut(ctx, func(_ context.Context, folder *outdir.Folder) error {
+			return folder.Put([]outdir.Item{outdir.Bytes(RecordFile, data)})[RecordFile]
+		}),
+	)
+}

@@ -1,0 +1,146 @@
+package workflow
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/pollux/pollux/artifacts"
+	"github.com/pollux/pollux/workflow/internal/gate"
+)
+
+// MetricsFile, if a stage writes it, is a flat JSON object of numbers: the stage's metrics.
+const MetricsFile = "metrics.json"
+
+// A Job is a step's view of the run. Its methods may be called from several goroutines.
+type Job struct {
+	// Context ends when the run is stopped or the task's time is up.
+	Context context.Context
+	Log     hclog.Logger
+	// Parts are the results of the Work's parts, in order.
+	Parts []Member
+
+	task     *Task
+	files    *files
+	gate     *gate.Gate
+	cores    int
+	progress func(fraction float64)
+
+	mu      sync.Mutex
+	written map[string]File
+	notes   []string
+	log     *File
+}
+
+// Parallel calls body(0) to body(n-1) on the task's cores and any idle ones, and
+// waits. It stops early, with an error, when the Context ends.
+func (j *Job) Parallel(n int, body func(i int)) error {
+	return j.gate.Loop(j.Context, j.cores, n, body)
+}
+
+// Progress reports how much of the task is done, from 0 to 1.
+func (j *Job) Progress(fraction float64) { j.progress(fraction) }
+
+// Note tells the user something that they should know about the result. It is
+// stored with it, and shown again whenever the result comes from the cache.
+func (j *Job) Note(format string, args ...any) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.notes = append(j.notes, fmt.Sprintf(format, args...))
+}
+
+// Read passes read the file's content, and the name by which the user knows it, for
+// errors. It checks the content afterwards, so use what was read only if it returns nil.
+func (j *Job) Read(file File, read func(name string, r io.Reader) error) error {
+	return j.files.read(j.Context, file, func(r io.Reader) error { return read(j.Origin(file), r) })
+}
+
+// Origin is the name by which the user knows a file. It is for errors only: it is not in the key.
+func (j *Job) Origin(file File) string { return j.files.origin(file) }
+
+// Parse is Read for a function that returns what it read.
+func Parse[T any](j *Job, file File, parse func(name string, r io.Reader) (T, error)) (result T, err error) {
+	err = j.Read(file, func(name string, r io.Reader) (err error) {
+		result, err = parse(name, r)
+		return err
+	})
+	return result, err
+}
+
+// ReadJSON reads a file that WriteJSON wrote.
+func ReadJSON[T any](j *Job, file File) (T, error) {
+	return Parse(j, file, func(_ string, r io.Reader) (v T, err error) { return v, json.NewDecoder(r).Decode(&v) })
+}
+
+// Write adds a file to the result.
+func (j *Job) Write(name string, write func(io.Writer) error) error {
+	_, err := j.Store(name, write)
+	return err
+}
+
+// Store is Write that also returns the file.
+func (j *Job) Store(name string, write func(io.Writer) error) (File, error) {
+	blob, err := j.files.cache.Write(write)
+	if err != nil {
+		return File{}, err
+	}
+	file := File{Name: name, Blob: blob}
+	return file, j.add(file)
+}
+
+// WriteJSON adds a file that holds v.
+func WriteJSON[T any](j *Job, name string, v T) error {
+	return j.Write(name, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(v)
+	})
+}
+
+// Keep adds a file of an input or a part to the result. If it is in the cache, nothing is copied.
+func (j *Job) Keep(name string, file File) error {
+	if j.files.isUsers(file) {
+		return j.Write(name, func(w io.Writer) error { return j.files.read(j.Context, file, artifacts.CopyTo(w)) })
+	}
+	return j.add(File{Name: name, Blob: file.Blob})
+}
+
+func (j *Job) add(file File) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.written[file.Name] = file
+	return artifacts.CheckName(file.Name)
+}
+
+// result describes what the step wrote.
+func (j *Job) result() (*artifacts.Record, error) {
+	record := &artifacts.Record{Maker: j.task.maker(), Notes: j.notes, Log: j.log}
+	record.Files = slices.SortedFunc(maps.Values(j.written), func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+	file, ok := j.written[MetricsFile]
+	if !ok {
+		return record, nil
+	}
+	var text bytes.Buffer
+	if err := j.files.read(context.WithoutCancel(j.Context), file, artifacts.CopyTo(&text)); err != nil {
+		return nil, err
+	}
+	var metrics map[string]*float64
+	if err := json.Unmarshal(text.Bytes(), &metrics); err != nil {
+		return nil, fmt.Errorf("%s must be a flat JSON object of finite numbers, with null for a missing one: %w", MetricsFile, err)
+	}
+	record.Metrics = map[string]float64{}
+	for name, value := range metrics {
+		if value != nil {
+			record.Metrics[name] = *value
+		}
+	}
+	return record, nil
+}

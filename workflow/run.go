@@ -1,0 +1,240 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/pollux/pollux/artifacts"
+	"github.com/pollux/pollux/workflow/internal/gate"
+)
+
+// Options say how to run. None of them changes a result.
+type Options struct {
+	Cache *artifacts.Cache
+	// Out is the folder for results, or "" for none.
+	Out string
+	// Jobs is the number of cores to use, and Memory the bytes that running tasks may need in all.
+	Jobs   int
+	Memory int64
+	// Force names stages to run even if they are cached.
+	Force []string
+	// KeepGoing runs all that does not depend on a failed stage.
+	KeepGoing bool
+	// Release is the program's version, for the record.
+	Release  string
+	Log      hclog.Logger
+	Observer Observer
+}
+
+// An Observer follows a run. It is called from many goroutines.
+type Observer interface {
+	// Progress is first called, with 0, when the stage starts to compute.
+	Progress(id string, fraction float64)
+	Finished(entry *Entry)
+}
+
+type unobserved struct{}
+
+func (unobserved) Progress(string, float64) {}
+func (unobserved) Finished(*Entry)          {}
+
+// ErrFailed is Run's error when a stage failed. The record has the causes.
+var ErrFailed = errors.New("a stage failed")
+
+type runner struct {
+	Options
+	binder
+	graph  *Graph
+	forced map[*node]bool
+	gate   *gate.Gate
+	// lookups bounds the files and connections that looking for cached results has open.
+	lookups *semaphore.Weighted
+	stages  []*stage
+	flights sync.Map // this pass's, by flightKey
+	fresh   sync.Map // of the keys computed in this run
+}
+
+// A stage is a node's state in one pass.
+type stage struct {
+	*node
+	done   chan struct{}
+	entry  *Entry
+	record *artifacts.Record
+	err    error
+	meter  meter
+}
+
+func newRunner(graph *Graph, options Options) (*runner, error) {
+	options.Jobs, options.Memory = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)), cmp.Or(options.Memory, 1<<62)
+	options.Log, options.Observer = cmp.Or(options.Log, hclog.NewNullLogger()), cmp.Or(options.Observer, Observer(unobserved{}))
+	forced, err := graph.pick(options.Force)
+	return &runner{
+		Options: options, binder: binder{files: newFiles(options.Cache)}, graph: graph, forced: forced,
+		gate: gate.New(options.Jobs, options.Memory), lookups: semaphore.NewWeighted(16), stages: make([]*stage, len(graph.nodes)),
+	}, err
+}
+
+// Run runs the graph, fills the folder of results, and saves the record in both
+// that and the cache. It returns the record even with an error, unless it could not start.
+func Run(ctx context.Context, graph *Graph, options Options) (*RunRecord, error) {
+	r, err := newRunner(graph, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.checkOut(); err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, r.gate.Close)()
+	record := r.newRecord()
+	// A blob can turn out to be lost only when it is read. The next pass then misses its
+	// record, and finds all else cached. It may be lost locally, in the remote, and to a gc.
+	const mostLosses = 4
+	losses := map[artifacts.Digest]int{}
+	for again := true; again; {
+		r.pass(ctx)
+		err = r.export(ctx)
+		again = false
+		lost := map[artifacts.Digest]bool{}
+		for _, s := range r.stages {
+			if cause, ok := errors.AsType[*artifacts.LostError](s.err); ok && !lost[cause.File.Digest] {
+				lost[cause.File.Digest] = true
+				losses[cause.File.Digest]++
+				again = again || losses[cause.File.Digest] <= mostLosses && ctx.Err() == nil
+			}
+		}
+	}
+	failed := record.finish(r.stages, ctx.Err() != nil)
+	if err = errors.Join(err, r.save(ctx, record)); err == nil && failed {
+		err = ErrFailed
+	}
+	return record, cmp.Or(ctx.Err(), explainFullDisk(err))
+}
+
+func isLost(err error) bool {
+	_, lost := errors.AsType[*artifacts.LostError](err)
+	return lost
+}
+
+func explainFullDisk(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return fmt.Errorf("the disk is full; free some with pollux cache gc, or choose another with --cache or --out: %w", err)
+	}
+	return err
+}
+
+// pass resolves every node as soon as those that it reads are resolved.
+func (r *runner) pass(ctx context.Context) {
+	r.flights.Clear()
+	var all sync.WaitGroup
+	for i, n := range r.graph.nodes {
+		earlier, s := r.stages[i], &stage{node: n, done: make(chan struct{}), entry: newEntry(n)}
+		if earlier != nil && earlier.entry.Status == Failed && !isLost(earlier.err) {
+			continue
+		}
+		r.stages[i] = s
+		all.Go(func() {
+			defer close(s.done)
+			r.resolve(ctx, s)
+			if earlier != nil && earlier.record != nil && s.entry.Status == Cached && earlier.entry.Key == s.entry.Key {
+				s.entry.Status, s.entry.Seconds, s.entry.Tasks = earlier.entry.Status, earlier.entry.Seconds, earlier.entry.Tasks
+			} else {
+				r.Observer.Finished(s.entry)
+			}
+		})
+	}
+	all.Wait()
+}
+
+func (r *runner) resolve(ctx context.Context, s *stage) {
+	for _, n := range s.upstream() {
+		if <-r.stages[n.index].done; r.stages[n.index].record == nil {
+			return
+		}
+	}
+	s.record, s.err = r.obtainStage(ctx, s)
+	s.entry.Seconds = s.meter.elapsed().Seconds()
+	switch {
+	case s.err == nil:
+		s.entry.describe(s.node, s.record)
+	case errors.Is(s.err, gate.ErrClosed) || ctx.Err() != nil:
+		s.err = nil
+	case !isLost(s.err): // which another pass may mend
+		s.entry.fail(s.err)
+		r.stopAfter(s.err)
+	}
+}
+
+// stopAfter starts no more tasks after a failure. Those that are running may finish.
+func (r *runner) stopAfter(err error) {
+	if err != nil && !r.KeepGoing && !isLost(err) && !errors.Is(err, errMoot) {
+		r.gate.Close()
+	}
+}
+
+func (r *runner) obtainStage(ctx context.Context, s *stage) (*artifacts.Record, error) {
+	if err := r.lookups.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	task, err := r.bind(ctx, s.node, s.entry, func(n *node) *artifacts.Record { return r.stages[n.index].record })
+	r.lookups.Release(1)
+	if err != nil {
+		return nil, err
+	}
+	root := &piece{stage: s, task: task, key: task.Key()}
+	s.entry.Key = root.key
+	return r.once(root, func() (*artifacts.Record, error) {
+		if err := r.lookup(ctx, root); err != nil || root.record != nil {
+			return root.record, err
+		}
+		if err := r.split(ctx, root); err != nil {
+			return nil, err
+		}
+		if err := r.survey(ctx, root); err != nil {
+			return nil, err
+		}
+		if err := r.admit(root); err != nil {
+			return nil, err
+		}
+		return r.compute(ctx, root)
+	})
+}
+
+// A meter adds up the progress of a stage's tasks, by their estimated times.
+type meter struct {
+	mu          sync.Mutex
+	started     time.Time
+	done, total float64
+}
+
+func (m *meter) elapsed() time.Duration {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.started.IsZero() {
+		return 0
+	}
+	return time.Since(m.started)
+}
+
+// advance sets how much of a piece is done.
+func (r *runner) advance(p *piece, fraction float64) {
+	m := &p.stage.meter
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.started.IsZero() {
+		m.started = time.Now()
+		r.Observer.Progress(p.stage.id, 0)
+	}
+	if fraction = min(fraction, 1); fraction > p.progress {
+		m.done, p.progress = m.done+(fraction-p.progress)*p.weight(), fraction
+		r.Observer.Progress(p.stage.id, min(1, m.done/m.total))
+	}
+}

@@ -1,0 +1,279 @@
+package workflow
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"iter"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pollux/pollux/workflow/internal/syntax"
+)
+
+// MaxCombinations limits a sweep, and maxInstances the combinations times the stages.
+const MaxCombinations, maxInstances = 100_000, 2_000_000
+
+// An axis is one entry of sweep: rows of values for parameters that vary together.
+type axis struct {
+	label  *syntax.Node
+	params []string
+	rows   []map[string]*syntax.Node
+}
+
+func (d *definition) readAxis(label, values *syntax.Node) {
+	a := &axis{label: label}
+	if values.Kind != syntax.List || len(values.Items) == 0 {
+		d.Add(values.Pos, "the sweep over %s needs a list with at least one value, such as [1, 2]", label.Text)
+		return
+	}
+	seen := map[string]bool{}
+	for i, item := range values.Items {
+		names, items := []*syntax.Node{label}, []*syntax.Node{item}
+		if item.Kind == syntax.Map {
+			names, items = item.Keys, item.Items
+		}
+		row := map[string]*syntax.Node{}
+		for k, name := range names {
+			p := d.param(name.Pos, name.Text)
+			if p == nil {
+				return
+			}
+			if row[name.Text] = d.checked(p, items[k]); i == 0 {
+				a.params = append(a.params, name.Text)
+			}
+		}
+		if len(row) == 0 || len(row) != len(a.params) || slices.ContainsFunc(a.params, func(name string) bool { return row[name] == nil }) {
+			d.Add(item.Pos, "every row of the sweep over %s must set the same parameters: %s", label.Text, strings.Join(a.params, ", "))
+			return
+		}
+		text := a.describe(row)
+		if seen[text] {
+			d.Add(item.Pos, "the sweep has %s twice; remove one", text)
+		}
+		seen[text], a.rows = true, append(a.rows, row)
+	}
+	for _, name := range a.params {
+		if other := d.axisOf(name); other >= 0 {
+			d.Add(label.Pos, "%s is swept already, under %s", name, d.axes[other].label.Text)
+		}
+	}
+	d.axes = append(d.axes, a)
+}
+
+func (a *axis) describe(row map[string]*syntax.Node) string {
+	var settings []Setting
+	for _, name := range a.params {
+		settings = append(settings, Setting{name, row[name].Flat()})
+	}
+	return describe(settings)
+}
+
+func (d *definition) axisOf(param string) int {
+	return slices.IndexFunc(d.axes, func(a *axis) bool { return slices.Contains(a.params, param) })
+}
+
+// override applies --set and --sweep.
+func (d *definition) override(sets, sweeps []string) {
+	parse := func(flag, argument string) (p *param, value *syntax.Node) {
+		name, text, ok := strings.Cut(argument, "=")
+		value = &syntax.Node{Pos: syntax.Pos{Origin: flag + " " + name}, Kind: syntax.Scalar, Text: text}
+		if !ok {
+			d.Add(value.Pos, "expected name=value")
+			return nil, nil
+		}
+		return d.param(value.Pos, name), value
+	}
+	for _, argument := range sweeps {
+		if p, value := parse("--sweep", argument); p != nil {
+			values := flagList(value.Pos, value.Text)
+			if !d.narrow(p, values) {
+				d.readAxis(&syntax.Node{Pos: value.Pos, Kind: syntax.Scalar, Text: p.name.Text}, &syntax.Node{Pos: value.Pos, Kind: syntax.List, Items: values})
+			}
+		}
+	}
+	for _, argument := range sets {
+		if p, value := parse("--set", argument); p != nil {
+			if strings.HasPrefix(value.Text, "[") && strings.HasSuffix(value.Text, "]") && p.kind != "string" {
+				value = &syntax.Node{Pos: value.Pos, Kind: syntax.List, Items: flagList(value.Pos, value.Text)}
+			}
+			p.value = d.checked(p, value)
+			d.narrow(p, []*syntax.Node{value})
+		}
+	}
+	for _, p := range d.params {
+		if p.value == nil && d.axisOf(p.name.Text) < 0 {
+			d.Add(p.name.Pos, "parameter %s has no value; give it one with --set %[1]s=...%s", p.name.Text, parenthesised(p.help))
+		}
+	}
+}
+
+func parenthesised(text string) string {
+	if text == "" {
+		return ""
+	}
+	return " (" + text + ")"
+}
+
+// narrow limits the sweep over a parameter to some values. If it varies together with
+// others and rows have all those values, it keeps just those rows, and returns true.
+// Otherwise it takes the parameter out of the sweep.
+func (d *definition) narrow(p *param, values []*syntax.Node) bool {
+	name, at := p.name.Text, d.axisOf(p.name.Text)
+	if at < 0 {
+		return false
+	}
+	a, wanted, found := d.axes[at], map[string]bool{}, map[string]bool{}
+	for _, value := range values {
+		wanted[value.Flat()] = true
+	}
+	rows := slices.DeleteFunc(slices.Clone(a.rows), func(row map[string]*syntax.Node) bool { return !wanted[row[name].Flat()] })
+	for _, row := range rows {
+		found[row[name].Flat()] = true
+	}
+	// Only the first parameter of a row names it: a dim that one row happens to have is still meant for all.
+	if len(a.params) > 1 && a.params[0] == name && len(rows) > 0 && maps.Equal(found, wanted) {
+		a.rows = rows
+		return true
+	}
+	if a.params = slices.DeleteFunc(a.params, func(other string) bool { return other == name }); len(a.params) == 0 {
+		a.rows = a.rows[:1]
+	}
+	return false
+}
+
+// A point is a combination: a row of each axis, as the digits of a number.
+type point int
+
+func (d *definition) combinations() (count int) {
+	count = 1
+	for _, a := range d.axes {
+		count = min(count*len(a.rows), MaxCombinations+1)
+	}
+	return count
+}
+
+// stride is the place value of an axis. The last axis varies fastest.
+func (d *definition) stride(axis int) point {
+	stride := 1
+	for _, a := range d.axes[axis+1:] {
+		stride *= len(a.rows)
+	}
+	return point(stride)
+}
+
+func (d *definition) row(at point, axis int) int {
+	return int(at/d.stride(axis)) % len(d.axes[axis].rows)
+}
+
+// first returns the point that is like at, but in the first row of the given axes.
+func (d *definition) first(at point, axes []int) point {
+	for _, axis := range axes {
+		at -= point(d.row(at, axis)) * d.stride(axis)
+	}
+	return at
+}
+
+// across yields every point that differs from at only on the given axes, where at has their first rows.
+func (d *definition) across(at point, axes []int) iter.Seq[point] {
+	return func(yield func(point) bool) {
+		if len(axes) == 0 {
+			yield(at)
+			return
+		}
+		for row := range d.axes[axes[0]].rows {
+			for p := range d.across(at+point(row)*d.stride(axes[0]), axes[1:]) {
+				if !yield(p) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A scope substitutes the parameters of one point, and notes which swept ones it met.
+type scope struct {
+	*definition
+	at      point
+	reached map[string]bool
+}
+
+// settings returns the values of the swept parameters that were reached, in the sweep's order.
+func (s scope) settings() (settings []Setting) {
+	for i, a := range s.axes {
+		for _, name := range a.params {
+			if s.reached[name] {
+				settings = append(settings, Setting{name, a.rows[s.row(s.at, i)][name].Flat()})
+			}
+		}
+	}
+	return settings
+}
+
+func (s scope) lookup(pos syntax.Pos, name string) *syntax.Node {
+	if axis := s.axisOf(name); axis >= 0 {
+		s.reached[name] = true
+		return s.axes[axis].rows[s.row(s.at, axis)][name]
+	}
+	if p := s.param(pos, name); p != nil {
+		return p.value
+	}
+	return nil
+}
+
+var reference = regexp.MustCompile(`^\$\w+$|\$\$\{|\$\{\w+\}`)
+
+// substitute replaces $name and ${name}. It returns nil after a mistake. A value
+// that starts with a parameter counts as coming from where that was set.
+func (s scope) substitute(value *syntax.Node) *syntax.Node {
+	if value == nil || value.Line == 0 || value.Kind != syntax.List && !strings.Contains(value.Text, "$") {
+		return value
+	}
+	result, ok := *value, true
+	result.Items = nil
+	for _, item := range value.Items {
+		if item = s.substitute(item); item == nil {
+			return nil
+		}
+		result.Items = append(result.Items, item.Elements()...)
+	}
+	if whole := reference.FindString(value.Text); whole != "" && !strings.Contains(whole, "{") {
+		return s.lookup(value.Pos, whole[1:])
+	}
+	result.Text = reference.ReplaceAllStringFunc(value.Text, func(match string) string {
+		if match == "$${" {
+			return "${"
+		}
+		part := s.lookup(value.Pos, match[2:len(match)-1])
+		if part != nil && part.Kind != syntax.Scalar {
+			s.Add(value.Pos, "%s is a list or has no value, so it cannot be part of a text", match)
+		}
+		if ok = ok && part != nil && part.Kind == syntax.Scalar; !ok {
+			return ""
+		}
+		if part.IsPath && strings.HasPrefix(value.Text, match) {
+			result.Pos, result.IsPath = part.Pos, true
+		}
+		return part.Text
+	})
+	if !ok {
+		return nil
+	}
+	return &result
+}
+
+var unsafeInName = regexp.MustCompile(`[^\w.+\-\[\]]`)
+
+// describe returns method=gemini,seed=1: a folder's name, different for different settings.
+func describe(settings []Setting) string {
+	parts := make([]string, len(settings))
+	for i, s := range settings {
+		parts[i] = s.Name + "=" + unsafeInName.ReplaceAllStringFunc(s.Value, func(char string) string { return fmt.Sprintf("%%%X", char) })
+	}
+	text := strings.Join(parts, ",")
+	if len(text) > 200 {
+		return fmt.Sprintf("%.180s~%.8x", text, sha256.Sum256([]byte(text)))
+	}
+	return text
+}

@@ -1,0 +1,122 @@
+// Package workflow checks a YAML graph of stages and runs it through a cache.
+// It defines what a stage type is, and knows no biology.
+//
+// Compile turns a Request into a Graph, with every mistake found before any work.
+// Run then keys each stage by what it can see, looks the key up, and on a miss
+// splits the stage into Tasks, which are keyed, cached and scheduled in their turn.
+package workflow
+
+import (
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// A Type is a kind of stage. Validation, keys, flags and help all come from this declaration.
+type Type struct {
+	Name string
+	// Version enters every key. Raise it whenever the same inputs would give other bytes.
+	Version int
+	Help    string
+	// Makes is the kind of its artifact, by which inputs say what they take.
+	Makes string
+	// Results are the files for people and for other stages. Any others are internal.
+	Results []Result
+	// Spec is a zero struct whose tagged fields are the inputs and parameters (see
+	// Field). It is a Step or a Splitter, and perhaps a Checker.
+	Spec any
+	// Steps names the steps that a Splitter uses, by zero structs with `in` and `with` fields.
+	Steps map[string]Step
+}
+
+// A Result is a file that a stage writes. Its name may be a pattern for path.Match.
+type Result struct{ Name, Help string }
+
+// A Step computes files from its fields alone, the same bytes every time.
+type Step interface {
+	Run(job *Job) error
+}
+
+// A Splitter is a stage that, once its inputs exist, describes its work as a tree of
+// tasks. The tree must depend on the inputs alone, never on the machine.
+type Splitter interface {
+	Split(job *Job) (*Work, error)
+}
+
+// A Checker rejects parameters that are wrong together, before anything runs. Its inputs are not yet set.
+type Checker interface {
+	Check() error
+}
+
+// Work is a task, and the tasks whose results it reads as Job.Parts.
+type Work struct {
+	// Step is the stage's Spec or one of its Steps, filled in. The inputs of one of
+	// the Steps are fetched before it starts, so it should have only what it reads.
+	Step  Step
+	Parts []*Work
+	Needs Needs
+	// Transient results stay local, and are dropped once the task that reads them is stored.
+	Transient bool
+}
+
+// Needs are a task's estimates.
+type Needs struct {
+	// CPUs is the number of cores to reserve, if more than one. Job.Parallel adds idle ones anyway.
+	CPUs int
+	// Memory is the most bytes held at once, and Disk the bytes written.
+	Memory, Disk int64
+	// Seconds is a rough time on one core. It weighs the task in the stage's progress.
+	Seconds float64
+}
+
+// KindFiles is the kind of the user's own files and of what a command writes. An
+// input that takes this kind also takes the results of any stage.
+const KindFiles = "files"
+
+// IsResult reports whether a file of that name is one of the type's results.
+func (t *Type) IsResult(name string) bool {
+	return t == commandType || slices.ContainsFunc(t.Results, func(r Result) bool {
+		matches, _ := path.Match(r.Name, name)
+		return matches
+	})
+}
+
+// Fields returns the inputs and parameters, in the order of their declaration.
+func (t *Type) Fields() []Field { return fieldsOf(reflect.TypeOf(t.Spec)) }
+
+// stepName returns the name under which the type declares a step; the Spec's is "".
+func (t *Type) stepName(step any) (name string, ok bool) {
+	for name, declared := range t.Steps {
+		if reflect.TypeOf(declared) == reflect.TypeOf(step) {
+			return name, true
+		}
+	}
+	return "", reflect.TypeOf(t.Spec) == reflect.TypeOf(step)
+}
+
+// A Catalogue is the stage types that a workflow may use.
+type Catalogue []*Type
+
+// Find returns the type of that name, or nil. A later type hides an earlier one.
+func (c Catalogue) Find(name string) *Type {
+	for _, t := range slices.Backward(c) {
+		if t.Name == name {
+			return t
+		}
+	}
+	return nil
+}
+
+// Names returns the types' names.
+func (c Catalogue) Names() (names []string) {
+	for _, t := range c {
+		names = append(names, t.Name)
+	}
+	return names
+}
+
+// makers names the types that make one of the kinds.
+func (c Catalogue) makers(kinds []string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(c), func(t *Type) bool { return !slices.Contains(kinds, t.Makes) }).Names(), " or ")
+}
