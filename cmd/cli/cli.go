@@ -1,0 +1,128 @@
+// Package cli is Pollux's command line. Another module's main can call Main with stage types of its own.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pollux/pollux/stages"
+	"github.com/pollux/pollux/workflow"
+)
+
+// The exit statuses.
+const (
+	exitFailed      = 1 // a stage failed, or something else did once the work had started
+	exitMistake     = 2 // a bad command or workflow
+	exitInterrupted = 130
+)
+
+// A failure is an error that is no mistake in the command.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{err}
+}
+
+type app struct {
+	types          workflow.Catalogue
+	stdout, stderr *os.File
+	json, verbose  bool
+}
+
+// Main runs the command in os.Args with the built-in stage types and the given ones, and returns the exit status.
+func Main(extra ...*workflow.Type) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	a := &app{types: append(stages.All(), extra...), stdout: os.Stdout, stderr: os.Stderr}
+	err := a.root().ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if ctx.Err() != nil {
+		fmt.Fprintln(a.stderr, "interrupted; what had finished is in the cache")
+		return exitInterrupted
+	}
+	fmt.Fprintln(a.stderr, printable(err.Error()))
+	if _, ok := errors.AsType[failure](err); ok {
+		return exitFailed
+	}
+	return exitMistake
+}
+
+func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:     "pollux",
+		Short:   "Pollux runs cached workflows of gene-network stages",
+		Example: "  pollux run quickstart\n  pollux run gemini --set networks=my_networks --set labels=go.gmt",
+		Version: release(), SilenceErrors: true, SilenceUsage: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
+	root.PersistentFlags().BoolVarP(&a.verbose, "verbose", "v", false, "log more")
+	root.AddCommand(a.runCommand(), a.planCommand(), a.stageCommand(), a.stagesCommand(), a.initCommand(), a.graphCommand(), a.cacheCommand(), &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			version := map[string]string{"release": release(), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH, "kernels": stages.Kernels()}
+			return show(a, version, func(w io.Writer) {
+				fmt.Fprintf(w, "pollux %s (%s, %s, %s kernels)\n", version["release"], version["go"], version["platform"], version["kernels"])
+			})
+		},
+	})
+	return root
+}
+
+// group makes a command that only holds others, and that takes an unknown one for a mistake.
+func group(cmd *cobra.Command, noun string) *cobra.Command {
+	cmd.SuggestionsMinimumDistance, cmd.FParseErrWhitelist.UnknownFlags = 2, true
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return fmt.Errorf("name a %s\n\n%s", noun, cmd.UsageString())
+		}
+		if meant := cmd.SuggestionsFor(args[0]); len(meant) > 0 {
+			return fmt.Errorf("unknown %s %q; did you mean %q?", noun, args[0], meant[0])
+		}
+		return fmt.Errorf("unknown %s %q; see %s --help", noun, args[0], cmd.CommandPath())
+	}
+	return cmd
+}
+
+func release() string {
+	const module = "github.com/pollux/pollux"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range append(info.Deps, &info.Main) {
+			if m.Path == module && m.Version != "" {
+				return m.Version
+			}
+		}
+	}
+	return "(devel)"
+}
+
+// show prints a result: as JSON if that was asked, or else as text whose tabs make columns.
+func show[T any](a *app, result T, text func(w io.Writer)) error {
+	if a.json {
+		encoder := json.NewEncoder(a.stdout)
+		encoder.SetIndent("", " ")
+		return failed(encoder.Encode(result))
+	}
+	return failed(columns(a.stdout, text))
+}

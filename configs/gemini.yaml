@@ -1,0 +1,19 @@
+name: gemini
+description: Gemini (Woicik et al. 2023) on your own networks, then function prediction with your own labels.
+
+params:
+  networks: {type: path, help: "a folder or glob of edge lists, one for each network"}
+  labels:   {type: path, help: a GMT file of gene sets to predict}
+  directed: {type: bool,  default: false, help: read each row as an arc from its first gene to its second}
+  restart:  {type: float, default: 0.5,   help: the walk's restart probability}
+  dim:      {type: int,   default: 200,   help: "the embedding's dimensions; the paper takes 400 for human and mouse"}
+  seed:     {type: int,   default: 1,     help: the seed of the mixtures}
+
+stages:
+  networks:   {uses: networks,   in: {files: $networks}, with: {directed: $directed}}
+  rwr:        {uses: rwr,        in: {networks: networks}, with: {restart: $restart}}
+  pooling:    {uses: pooling,    in: {diffusion: rwr}}
+  clustering: {uses: clustering, in: {features: pooling}}
+  mixup:      {uses: mixup,      in: {diffusion: rwr, weights: clustering}, with: {seed: $seed}}
+  embedding:  {uses: embedding,  in: {diffusion: mixup}, with: {dim: $dim}}
+  predict:    {uses: predict,    in: {embedding: embedding, labels: $labels}}

@@ -1,0 +1,73 @@
+package gemini
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/pollux/pollux/stages/internal/affinity"
+	"github.com/pollux/pollux/stages/internal/table"
+	"github.com/pollux/pollux/workflow"
+)
+
+const clustersFile = "clusters.tsv"
+
+// Clustering is the stage type clustering.
+var Clustering = &workflow.Type{
+	Name: "clustering", Version: 1, Makes: "clusters", Spec: clustering{},
+	Help: "Clusters the networks by affinity propagation, and weighs them so that every cluster counts the same.",
+	Results: []workflow.Result{
+		{Name: clustersFile, Help: "network, cluster, weight"},
+		{Name: workflow.MetricsFile, Help: "clusters, iterations"},
+	},
+}
+
+type clustering struct {
+	Features   workflow.File `in:"features" file:"features.tsv" help:"a table of numbers with one row a network"`
+	Damping    float64       `with:"damping" default:"0.875" min:"0.5" max:"0.999" help:"the share of each message that is kept from one iteration to the next"`
+	Iterations int           `with:"iterations" default:"200" min:"16" help:"the most iterations"`
+}
+
+func (c clustering) Split(job *workflow.Job) (*workflow.Work, error) {
+	rows, cols, err := measureMatrix(job, c.Features)
+	return &workflow.Work{Step: c, Needs: workflow.Needs{Memory: 10*int64(rows)*int64(cols) + affinity.Bytes(rows, cols)}}, err
+}
+
+func measureMatrix(job *workflow.Job, file workflow.File) (rows, cols int, err error) {
+	err = job.Read(file, func(name string, r io.Reader) (err error) {
+		rows, cols, err = table.Measure(name, r)
+		return err
+	})
+	return rows, cols, err
+}
+
+func (c clustering) Run(job *workflow.Job) error {
+	features, err := workflow.Parse(job, c.Features, table.ReadMatrix)
+	if err != nil {
+		return err
+	}
+	result, err := affinity.Cluster(job.Parallel, features.Values, c.Damping, c.Iterations)
+	if err != nil {
+		return err
+	}
+	if result.Clusters == 0 {
+		return fmt.Errorf("affinity propagation found no cluster in %d iterations; raise iterations", c.Iterations)
+	}
+	if !result.Converged {
+		job.Note("affinity propagation had not converged after %d iterations, so these are its last clusters; raise iterations or damping", c.Iterations)
+	}
+	sizes := make([]int, result.Clusters)
+	for _, cluster := range result.Cluster {
+		sizes[cluster]++
+	}
+	return errors.Join(
+		job.Write(clustersFile, func(out io.Writer) error {
+			w := table.NewWriter(out, "network", "cluster", "weight")
+			for i, cluster := range result.Cluster {
+				w.Text(features.RowNames[i]).Int(cluster + 1).Float(1 / float64(result.Clusters*sizes[cluster])).EndRow()
+			}
+			return w.Flush()
+		}),
+		workflow.WriteJSON(job, workflow.MetricsFile, map[string]int{"clusters": result.Clusters, "iterations": result.Iterations}),
+	)
+}

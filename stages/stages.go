@@ -1,0 +1,28 @@
+// Package stages lists the built-in stage types.
+package stages
+
+import (
+	"github.com/pollux/pollux/stages/gemini"
+	"github.com/pollux/pollux/stages/internal/simd"
+	"github.com/pollux/pollux/stages/networks"
+	"github.com/pollux/pollux/stages/predict"
+	"github.com/pollux/pollux/stages/simulate"
+	"github.com/pollux/pollux/workflow"
+)
+
+// All returns the types, roughly in the order of use.
+func All() workflow.Catalogue {
+	return workflow.Catalogue{
+		simulate.Type,
+		networks.Type,
+		gemini.RWR,
+		gemini.Pooling,
+		gemini.Clustering,
+		gemini.Mixup,
+		gemini.Embedding,
+		predict.Type,
+	}
+}
+
+// Kernels names the instruction set that the stages use on this processor.
+func Kernels() string { return simd.Name() }
