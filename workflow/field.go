@@ -75,7 +75,10 @@ func fieldsOf(spec reflect.Type) []Field {
 }
 
 func commaList(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
+	if text == "" {
+		return nil
+	}
+	return strings.Split(text, ",")
 }
 
 // Allowed describes a parameter's values in words.

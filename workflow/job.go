@@ -17,7 +17,7 @@ import (
 	"github.com/pollux/pollux/workflow/internal/gate"
 )
 
-// MetricsFile, if a stage writes it, is a flat JSON object of numbers: the stage's metrics.
+// MetricsFile is, if a stage writes it, a flat JSON object of numbers: the stage's metrics.
 const MetricsFile = "metrics.json"
 
 // A Job is a step's view of the run. Its methods may be called from several goroutines.

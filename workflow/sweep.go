@@ -233,10 +233,14 @@ func (s scope) substitute(value *syntax.Node) *syntax.Node {
 	result, ok := *value, true
 	result.Items = nil
 	for _, item := range value.Items {
-		if item = s.substitute(item); item == nil {
+		switch substituted := s.substitute(item); {
+		case substituted == nil:
 			return nil
+		case strings.HasPrefix(item.Text, "$"): // a parameter's list is spliced in, and its null left out
+			result.Items = append(result.Items, substituted.Elements()...)
+		default:
+			result.Items = append(result.Items, substituted)
 		}
-		result.Items = append(result.Items, item.Elements()...)
 	}
 	if whole := reference.FindString(value.Text); whole != "" && !strings.Contains(whole, "{") {
 		return s.lookup(value.Pos, whole[1:])

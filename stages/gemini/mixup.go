@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"sort"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/pollux/pollux/stages/internal/random"
 	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/workflow"
 )
@@ -70,7 +70,7 @@ func (m mixup) Run(job *workflow.Job) error {
 func (m mixup) draw(count int, weights []float64) []mixture {
 	cumulative, mixtures := floats.CumSum(make([]float64, len(weights)), weights), make([]mixture, count)
 	for i := range mixtures {
-		rng := rand.New(rand.NewPCG(uint64(m.Seed), uint64(i)))
+		rng := random.Stream(m.Seed, "mixture", i)
 		pick := func() int { return sort.SearchFloat64s(cumulative, (1-rng.Float64())*cumulative[len(cumulative)-1]) }
 		if mixtures[i] = (mixture{pick(), pick(), rng.Float64()}); m.Lambda != nil {
 			mixtures[i].Lambda = *m.Lambda

@@ -3,12 +3,12 @@ package predict
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/pollux/pollux/stages/internal/geneset"
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/mlp"
+	"github.com/pollux/pollux/stages/internal/random"
 	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/workflow"
 )
@@ -82,15 +82,12 @@ func (d *dataset) scale(vectors table.Matrix) {
 	}
 }
 
-// random returns one of a seed's streams: 0 deals the folds, and each fold has two more.
-func random(seed, stream int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), uint64(stream))) }
-
 // split deals the genes into folds. Of the genes outside the test fold, a fifth is for validation.
 func (d *dataset) split(seed, folds, fold int) (train, valid, test []int) {
-	order := random(seed, 0).Perm(len(d.genes))
+	order := random.Stream(seed, "folds", 0).Perm(len(d.genes))
 	from, to := fold*len(order)/folds, (fold+1)*len(order)/folds
 	rest := slices.Concat(order[:from], order[to:])
-	random(seed, 1+2*fold).Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
+	random.Stream(seed, "validation", fold).Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
 	fifth := (len(rest) + 4) / 5
 	return rest[fifth:], rest[:fifth], order[from:to]
 }

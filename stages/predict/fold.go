@@ -7,6 +7,7 @@ import (
 	"github.com/pollux/pollux/stages/internal/accuracy"
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/mlp"
+	"github.com/pollux/pollux/stages/internal/random"
 	"github.com/pollux/pollux/workflow"
 )
 
@@ -46,7 +47,7 @@ func (f fold) Run(job *workflow.Job) error {
 		return err
 	}
 	train, valid, test := d.split(f.Seed, f.Folds, f.Fold)
-	model, err := mlp.Train(random(f.Seed, 2+2*f.Fold), d.Data, train, valid, f.MLP, func(m *mlp.Model) error {
+	model, err := mlp.Train(random.Stream(f.Seed, "training", f.Fold), d.Data, train, valid, f.MLP, func(m *mlp.Model) error {
 		// When it will stop is unknown; training usually takes some five times the patience.
 		job.Progress(float64(m.Epochs) / float64(1+min(f.MLP.Epochs, max(5*f.MLP.Patience, m.BestEpoch+f.MLP.Patience))))
 		return job.Context.Err()

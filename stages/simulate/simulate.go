@@ -43,7 +43,7 @@ func (s spec) Split(*workflow.Job) (*workflow.Work, error) {
 }
 
 func (s spec) Run(job *workflow.Job) error {
-	world := simulation.New(s.Genes, uint64(s.Seed))
+	world := simulation.New(s.Genes, s.Seed)
 	entries, errs := make([]networks.Entry, s.Networks), make([]error, s.Networks)
 	for from := 0; from < s.Networks; from += atOnce {
 		err := job.Parallel(min(atOnce, s.Networks-from), func(k int) {

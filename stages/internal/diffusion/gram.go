@@ -102,7 +102,7 @@ func (g *Gram) addBatch(loop linalg.Loop, m *mixture, b batch) error {
 		for i := from; i < to; i++ {
 			sum := float64(simd.Log1p(s.Row(i)))
 			if narrow {
-				sum = float64(simd.Narrow(s.Row(i), scale)) / float64(scale)
+				sum = linalg.NarrowRow(s, i, scale)
 			}
 			g.sums[b.rows[i]] += sum
 		}

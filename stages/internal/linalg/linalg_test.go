@@ -135,10 +135,10 @@ func TestSymmetricGramStorageAndProduct(t *testing.T) {
 	if simd.CanNarrow() {
 		s, scale := NewSymmetric(n), NarrowScale(1, NarrowRun)
 		for i := range p.Rows {
-			simd.Narrow(p.Row(i), scale)
+			NarrowRow(p, i, scale)
 		}
 		must(t, s.AddNarrowGram(threaded, index, p, scale))
-		check(s, 0.03) // ten standard deviations of the rounding
+		check(s, 0.04) // ten standard deviations of the rounding
 	}
 }
 

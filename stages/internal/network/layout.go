@@ -99,12 +99,15 @@ func findLayout(r *table.Reader, options Options) (layout, error) {
 		l.from, l.to = l.to, l.from
 	}
 	l.numericIDs = !slices.ContainsFunc(r.Ahead, func(row table.Row) bool {
-		return !table.IsNumber(row.Field(l.from)) && !table.IsMissing(row.Field(l.from))
+		return !digitsOrGap.MatchString(row.Field(l.from)) || !digitsOrGap.MatchString(row.Field(l.to))
 	})
 	return l, nil
 }
 
-var targetFirst = regexp.MustCompile(`(?i)^(target|dst|to$|prey)`)
+var (
+	targetFirst = regexp.MustCompile(`(?i)^(target|dst|to$|prey)`)
+	digitsOrGap = regexp.MustCompile(`^([\d.]*|NA|-)$`)
+)
 
 // hasOtherNumbers reports whether a named column besides the genes' could be a weight.
 func hasOtherNumbers(header, row table.Row, genes []int) bool {

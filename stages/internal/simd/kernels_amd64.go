@@ -32,4 +32,4 @@ func adamAVX2(w []float32, m []float32, v []float32, g []float32, rate float32, 
 
 func narrowTileAVX512(depth int, cols int, a []float32, aRow int, aCol int, b []float32, bRow int, c []float32, cRow int, scale float32, add bool)
 
-func narrowAVX512(x []float32, scale float32) float32
+func narrowAVX512(x []float32, dither []float32, scale float32) float32

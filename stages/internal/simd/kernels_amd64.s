@@ -2232,24 +2232,26 @@ wide1_done:
 	VZEROUPPER
 	RET
 
-// func narrowAVX512(x []float32, scale float32) float32
+// func narrowAVX512(x []float32, dither []float32, scale float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, SSE
-TEXT ·narrowAVX512(SB), NOSPLIT, $0-36
-	VBROADCASTSS scale+24(FP), Z0
+TEXT ·narrowAVX512(SB), NOSPLIT, $0-60
+	VBROADCASTSS scale+48(FP), Z0
 	VXORPS       Z1, Z1, Z1
 	MOVQ         x_base+0(FP), AX
 	MOVQ         x_len+8(FP), CX
 	MOVQ         x_base+0(FP), BX
+	MOVQ         dither_base+24(FP), SI
 	XORQ         DX, DX
 	JMP          test
 
 loop:
-	VMULPS    (BX)(DX*4), Z0, Z2
-	VCVTPS2DQ Z2, Z2
-	VPMOVSDW  Z2, (AX)
-	ADDQ      $0x20, AX
-	VPADDD    Z2, Z1, Z1
-	ADDQ      $0x10, DX
+	VMOVUPS     (SI)(DX*4), Z2
+	VFMADD231PS (BX)(DX*4), Z0, Z2
+	VCVTPS2DQ   Z2, Z2
+	VPMOVSDW    Z2, (AX)
+	ADDQ        $0x20, AX
+	VPADDD      Z2, Z1, Z1
+	ADDQ        $0x10, DX
 
 test:
 	CMPQ          DX, CX
@@ -2264,5 +2266,5 @@ test:
 	VPERMILPS     $0xb1, X1, X0
 	VADDPS        X0, X1, X1
 	VZEROUPPER
-	MOVSS         X1, ret+32(FP)
+	MOVSS         X1, ret+56(FP)
 	RET

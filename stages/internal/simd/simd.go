@@ -5,11 +5,13 @@ package simd
 
 //go:generate go run ./gen -out kernels_amd64.s -stubs kernels_amd64.go -pkg simd
 
+// The kernels' sizes.
 const (
 	// Lanes is the granularity of the vector kernels, in floats.
 	Lanes = 16
-	// TileRows and TileCols are the largest block of a product that Tile makes.
-	TileRows, TileCols = 6, 64
+	// TileRows by TileCols is the largest block of a product that Tile makes.
+	TileRows = 6
+	TileCols = 64
 	// PanelCols is the number of linear systems that Sweep relaxes side by side.
 	PanelCols = 64
 )
@@ -30,7 +32,7 @@ type kernelSet struct {
 
 	// These two are nil where 16-bit products would be no faster.
 	narrowTile tileFunc
-	narrow     func(x []float32, scale float32) float32
+	narrow     func(x, dither []float32, scale float32) float32
 }
 
 var active = append(vectorSets(), plain)[0]
@@ -49,9 +51,11 @@ func Tile(depth, cols int, a []float32, aRow, aCol int, b []float32, bRow int, c
 // CanNarrow reports whether Narrow and NarrowTile exist on this processor.
 func CanNarrow() bool { return active.narrow != nil }
 
-// Narrow rounds scale·x to 16-bit integers, which it packs two to an element
+// Narrow rounds scale·x + dither to 16-bit integers, which it packs two to an element
 // into the first half of x, and returns their sum. len(x) is a multiple of Lanes.
-func Narrow(x []float32, scale float32) float32 { return active.narrow(x[:whole(x)], scale) }
+func Narrow(x, dither []float32, scale float32) float32 {
+	return active.narrow(x[:whole(x)], dither[:len(x)], scale)
+}
 
 // NarrowTile is Tile for elements that Narrow packed, at twice the rate. The
 // product of two elements is the dot product of their pairs. Sums must fit 31 bits.
@@ -110,7 +114,10 @@ func Sigmoid(x []float32) {
 }
 
 // The decay rates of Adam's two moments.
-const AdamBeta1, AdamBeta2 = 0.9, 0.999
+const (
+	AdamBeta1 = 0.9
+	AdamBeta2 = 0.999
+)
 
 // Adam folds the gradient g into the moments m and v, then subtracts
 // rate·m/(√v + epsilon) from w. The moments never become denormal.

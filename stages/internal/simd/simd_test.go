@@ -82,11 +82,12 @@ func TestNarrowTileMatchesPlainOnRoundedValues(t *testing.T) {
 	operand := func(vectors int) (rounded, packed []float32) {
 		packed = uniform(rng, vectors*depth, -1, 3)
 		var sum float32
-		for _, v := range packed {
-			rounded = append(rounded, float32(math.RoundToEven(float64(v*scale))))
+		dither := uniform(rng, len(packed), -0.5, 0.5)
+		for i, v := range packed {
+			rounded = append(rounded, float32(math.RoundToEven(float64(v)*scale+float64(dither[i]))))
 			sum += rounded[len(rounded)-1]
 		}
-		wantClose(t, []float32{Narrow(packed, scale)}, []float32{sum}, 0, 0)
+		wantClose(t, []float32{Narrow(packed, dither, scale)}, []float32{sum}, 0, 0)
 		return rounded, packed[:vectors*depth/2]
 	}
 	transposed := func(x []float32, cols int) []float32 {

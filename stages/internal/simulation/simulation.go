@@ -4,39 +4,29 @@ package simulation
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/pollux/pollux/stages/internal/geneset"
 	"github.com/pollux/pollux/stages/internal/network"
+	"github.com/pollux/pollux/stages/internal/random"
 )
 
 // A World is genes dealt into modules, which form pathways in threes.
 type World struct {
 	Genes   []string
 	modules [][]int
-	seed    uint64
+	seed    int
 }
-
-// Each product has a random stream of its own; network i's is firstNetwork + i.
-const (
-	moduleStream = iota
-	setStream
-	rankingStream
-	firstNetwork
-)
 
 const modulesInPathway = 3
 
-func (w *World) random(stream int) *rand.Rand { return rand.New(rand.NewPCG(w.seed, uint64(stream))) }
-
 // New deals the genes into modules of about 10 to 50.
-func New(genes int, seed uint64) *World {
+func New(genes, seed int) *World {
 	w := &World{seed: seed}
 	for i := range genes {
 		w.Genes = append(w.Genes, fmt.Sprintf("SIM%0*d", len(fmt.Sprint(genes)), i+1))
 	}
-	rng := w.random(moduleStream)
+	rng := random.Stream(seed, "modules", 0)
 	for rest := rng.Perm(genes); len(rest) > 0; {
 		size := 10 + rng.IntN(41)
 		if len(rest) < size+10 {
@@ -51,10 +41,10 @@ func New(genes int, seed uint64) *World {
 // co-expression network on 85% of the genes; the others are cleaner interaction
 // screens of a few modules, 7% of the genes on average. degree is about their mean degree.
 func (w *World) Network(i int, degree float64) (net *network.Network, kind string) {
-	rng := w.random(firstNetwork + i)
-	kind, coverage, signal := "coexpression", 0.85, 0.2
+	rng := random.Stream(w.seed, "network", i)
+	kind, coverage, signal := "coexpression", 0.85, 0.12
 	if degree *= 1.3; i%3 > 0 {
-		kind, coverage, signal, degree = "interaction", min(1, 0.05*math.Exp(0.8*rng.NormFloat64())), 0.6, degree*0.7
+		kind, coverage, signal, degree = "interaction", min(1, 0.05*math.Exp(0.8*rng.NormFloat64())), 0.4, degree*0.7
 	}
 	var genes, moduleOf []int
 	for _, m := range rng.Perm(len(w.modules)) {
@@ -77,7 +67,7 @@ func (w *World) Network(i int, degree float64) (net *network.Network, kind strin
 
 // Sets has a set for each module and for each pathway, with a tenth of the members left out, as yet undiscovered.
 func (w *World) Sets() []geneset.Set {
-	rng := w.random(setStream)
+	rng := random.Stream(w.seed, "sets", 0)
 	var sets []geneset.Set
 	add := func(kind string, number int, members []int) {
 		set := geneset.Set{Name: fmt.Sprint(kind, number), Description: "simulated " + kind}
@@ -99,7 +89,7 @@ func (w *World) Sets() []geneset.Set {
 
 // Ranking has a standard normal score for each gene, raised by 2 in the first module and lowered by 2 in the second.
 func (w *World) Ranking() []float64 {
-	rng, scores := w.random(rankingStream), make([]float64, len(w.Genes))
+	rng, scores := random.Stream(w.seed, "ranking", 0), make([]float64, len(w.Genes))
 	for i := range scores {
 		scores[i] = rng.NormFloat64()
 	}

@@ -58,7 +58,7 @@ func ReadMatrix(name string, file io.Reader) (Matrix, error) {
 	cols := len(first) - 1
 	if len(r.Ahead) > 1 && r.Ahead[1].Width() == len(first)+1 {
 		m.ColNames, cols = first, len(first)
-	} else if cols > 0 && (IsIDHeading(first[0]) || !slices.ContainsFunc(first[1:], IsNumber)) {
+	} else if cols > 0 && (IsIDHeading(first[0]) || !slices.ContainsFunc(first[1:], func(text string) bool { return IsNumber(text) || IsMissing(text) })) {
 		m.ColNames = first[1:]
 	}
 	if m.ColNames != nil {

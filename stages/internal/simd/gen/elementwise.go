@@ -130,11 +130,11 @@ func (s isa) adam() {
 }
 
 func (s isa) narrow() {
-	s.function("narrow", "func(x []float32, scale float32) float32")
+	s.function("narrow", "func(x, dither []float32, scale float32) float32")
 	scale, sum, packed := s.broadcast("scale"), s.zeros(1)[0], base("x")
-	s.each([]string{"x"}, func(at []operand.Mem) {
-		v := s.vector()
-		asm.VMULPS(at[0], scale, v)
+	s.each([]string{"x", "dither"}, func(at []operand.Mem) {
+		v := s.load(at[1])
+		asm.VFMADD231PS(at[0], scale, v)
 		asm.VCVTPS2DQ(v, v)
 		asm.VPMOVSDW(v, operand.Mem{Base: packed})
 		asm.ADDQ(operand.U8(2*s.lanes), packed)

@@ -1,0 +1,54 @@
+package accuracy
+
+import (
+	"encoding/json"
+	"io"
+	"math"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/pollux/pollux/stages/internal/golden"
+	"github.com/pollux/pollux/stages/internal/linalg"
+)
+
+func TestGolden(t *testing.T) {
+	byGene, truth := golden.Matrix(t, "metrics/scores.tsv").Values, golden.Matrix(t, "metrics/truth.tsv").Values
+	scores, positives := linalg.New(byGene.Cols, byGene.Rows), make([][]int32, byGene.Cols)
+	scores.CopyFrom(byGene.T())
+	for gene := range truth.Rows {
+		for label, v := range truth.Row(gene) {
+			if v == 1 {
+				positives[label] = append(positives[label], int32(gene))
+			}
+		}
+	}
+	want := golden.Read(t, golden.Path("metrics/expected.json"), func(_ string, r io.Reader) (s Scores, err error) { return s, json.NewDecoder(r).Decode(&s) })
+	got := Evaluate(scores, positives)
+	if !(math.Abs(got.MaxF1-want.MaxF1)+math.Abs(got.MicroAUPRC-want.MicroAUPRC)+math.Abs(got.MacroAUPRC-want.MacroAUPRC) < 1e-9) {
+		t.Fatalf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestCurveMatchesTryingEveryThreshold(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		levels := rapid.SliceOfN(rapid.IntRange(-8, 8), 1, 60).Draw(t, "scores")
+		scores, count := linalg.New(1, len(levels)), rapid.IntRange(1, len(levels)).Draw(t, "positives")
+		for i, level := range levels {
+			scores.Set(0, i, float32(level))
+		}
+		var wantF1, wantArea, recall float64
+		precision := 1.0
+		for _, threshold := range slices.Backward(slices.Compact(slices.Sorted(slices.Values(levels)))) {
+			reaching := func(some []int) float64 {
+				return float64(len(slices.DeleteFunc(slices.Clone(some), func(v int) bool { return v < threshold })))
+			}
+			p, r := reaching(levels[:count])/reaching(levels), reaching(levels[:count])/float64(count)
+			wantF1, wantArea, precision, recall = max(wantF1, 2*p*r/max(p+r, 1e-30)), wantArea+(r-recall)*(p+precision)/2, p, r
+		}
+		if f1, area := curve(scores, slices.Clone(scores.Row(0)[:count])); math.Abs(f1-wantF1)+math.Abs(area-wantArea) > 1e-12 {
+			t.Fatalf("F1 %g and area %g, want %g and %g", f1, area, wantF1, wantArea)
+		}
+	})
+}
