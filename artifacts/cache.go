@@ -8,27 +8,34 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	"golang.org/x/sys/unix"
 )
 
 // A Cache is one process's use of a local store, and perhaps of a remote one behind it.
 type Cache struct {
 	Store
-	disk    Disk
-	id      string
-	log     hclog.Logger
-	session *session
-	release func(context.Context)
-	remote  *remote
+	disk     Disk
+	id       string
+	log      hclog.Logger
+	session  *session
+	release  func(context.Context)
+	remote   *remote
+	unsynced sync.Map // of Digest
 }
 
 // Open starts to use the cache in a folder, creating it if need be. Until Close, gc spares all that it uses.
 func Open(ctx context.Context, folder string, log hclog.Logger) (*Cache, error) {
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return nil, err
+	}
 	c := &Cache{Store: Store{Disk(folder)}, disk: Disk(folder), id: rand.Text(), log: log}
-	var err error
 	if c.session, err = startSession(c.disk, c.id); err == nil {
 		if c.release, err = c.lease(ctx, c.id); err != nil {
 			c.session.end()
@@ -90,16 +97,37 @@ func (c *Cache) lacking(ctx context.Context, record *Record) []File {
 
 // Write stores what write writes as a blob.
 func (c *Cache) Write(write func(io.Writer) error) (blob Blob, err error) {
-	err = c.disk.write(c.session.scratch, func(file io.Writer) (string, error) {
+	err = c.disk.write(c.session.scratch, func(file *os.File) (string, error) {
 		blob, err = Measure(file, func(w io.Writer) error {
-			buffered := bufio.NewWriterSize(w, 32<<10)
+			buffered := bufio.NewWriterSize(w, 16<<10)
 			if err := write(buffered); err != nil {
 				return err
 			}
 			return buffered.Flush()
 		})
+		c.unsynced.Store(blob.Digest, true)
 		return blobName(blob.Digest), err
 	})
+	return blob, err
+}
+
+// Adopt stores a file from a scratch folder, by moving it unless it is a link of either kind.
+func (c *Cache) Adopt(ctx context.Context, path string) (Blob, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return Blob{}, err
+	}
+	defer f.Close()
+	content := func(w io.Writer) error { return CopyTo(w)(Cancellable(ctx, f)) }
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG || stat.Nlink != 1 {
+		return c.Write(content)
+	}
+	blob, err := Measure(io.Discard, content)
+	if err == nil { // to gc, its age starts now
+		err = errors.Join(f.Chmod(0o444), os.Chtimes(path, time.Now(), time.Now()), c.disk.move(path, blobName(blob.Digest)))
+		c.unsynced.Store(blob.Digest, true)
+	}
 	return blob, err
 }
 
@@ -144,13 +172,40 @@ const (
 // Commit stores a record whose blobs are stored. Any upload goes on in the background.
 func (c *Cache) Commit(ctx context.Context, record *Record, scope Scope) error {
 	// What is finished is kept even when the run is being stopped.
-	if err := c.putRecord(context.WithoutCancel(ctx), record); err != nil {
+	if err := c.store(context.WithoutCancel(ctx), record); err != nil {
 		return err
 	}
 	if c.remote != nil && scope != Private {
 		c.remote.offer(record, scope == Overriding)
 	}
 	return nil
+}
+
+// worthSyncing is the computing time from which a result is synced to the disk. A quicker
+// one is cheaper to compute again after a power cut, whose damage its digests would show.
+const worthSyncing = 20 * time.Millisecond
+
+func (c *Cache) store(ctx context.Context, record *Record) error {
+	if record.Seconds < worthSyncing.Seconds() {
+		data, err := seal(record)
+		if err != nil {
+			return err
+		}
+		return c.disk.write(c.session.scratch, func(f *os.File) (string, error) {
+			_, err := f.Write(data)
+			return recordName(record.Key), err
+		})
+	}
+	err := each(ctx, record.AllFiles(), func(_ int, file File) error {
+		if _, unsynced := c.unsynced.LoadAndDelete(file.Digest); unsynced {
+			return c.disk.sync(blobName(file.Digest))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return c.putRecord(ctx, record)
 }
 
 // Drop deletes a local record that has served its purpose, and its blobs but for those of keep.

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 )
 
 // A Digest is the SHA-256 of a file's bytes.
@@ -80,8 +81,7 @@ func (b Blob) Read(r io.Reader, read func(io.Reader) error) error {
 	got, err := Measure(io.Discard, func(w io.Writer) error {
 		r = io.LimitReader(r, b.Size+1)
 		readErr = read(io.TeeReader(r, w))
-		_, err := io.Copy(w, r)
-		return err
+		return CopyTo(w)(r)
 	})
 	if err != nil {
 		return err
@@ -95,10 +95,15 @@ func (b Blob) Read(r io.Reader, read func(io.Reader) error) error {
 // CopyTo returns a function for Read that copies everything to w.
 func CopyTo(w io.Writer) func(io.Reader) error {
 	return func(r io.Reader) error {
-		_, err := io.Copy(w, r)
+		buffer := buffers.Get().(*[128 << 10]byte)
+		defer buffers.Put(buffer)
+		// Hiding their other methods keeps files from bringing a new buffer each.
+		_, err := io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{r}, buffer[:])
 		return err
 	}
 }
+
+var buffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 
 // A LostError reports a blob that was missing or damaged when it was needed. The
 // damaged copy is gone, so looking its record up again gives a sound one or a miss.

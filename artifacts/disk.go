@@ -28,9 +28,8 @@ func inFolder(path string, create func() error) error {
 	return err
 }
 
-// write fills a new read-only file in the folder tmp, and moves it durably to
-// the name that fill returns.
-func (d Disk) write(tmp string, fill func(io.Writer) (name string, err error)) error {
+// write fills a new read-only file in the folder tmp, and moves it to the name that fill returns.
+func (d Disk) write(tmp string, fill func(*os.File) (name string, err error)) error {
 	var f *os.File
 	tmp = filepath.Join(tmp, rand.Text())
 	err := inFolder(tmp, func() (err error) {
@@ -41,31 +40,43 @@ func (d Disk) write(tmp string, fill func(io.Writer) (name string, err error)) e
 		return err
 	}
 	name, err := fill(f)
-	if err == nil {
-		err = f.Sync()
-	}
-	path := d.path(name)
 	if err = errors.Join(err, f.Close()); err == nil {
-		err = inFolder(path, func() error { return os.Rename(tmp, path) })
+		err = d.move(tmp, name)
 	}
 	if err != nil {
 		_ = os.Remove(tmp) // else gc will
-		return err
 	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
+	return err
+}
+
+func (d Disk) move(from, name string) error {
+	return inFolder(d.path(name), func() error { return os.Rename(from, d.path(name)) })
+}
+
+// sync makes an object, and its name, outlast a power cut.
+func (d Disk) sync(name string) error {
+	flush := func(path string) error {
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		return errors.Join(f.Sync(), f.Close())
 	}
-	_ = folder.Sync() // some network file systems cannot
-	return folder.Close()
+	err := flush(d.path(name))
+	_ = flush(filepath.Dir(d.path(name))) // some network file systems cannot
+	return unlessMissing(err)
 }
 
 // Put implements Backend.
 func (d Disk) Put(ctx context.Context, name string, body io.ReaderAt, size int64) error {
-	return d.write(d.path(tmpFolder), func(w io.Writer) (string, error) {
-		_, err := io.CopyN(w, Cancellable(ctx, io.NewSectionReader(body, 0, size)), size)
-		return name, errors.Join(err, ctx.Err())
+	err := d.write(d.path(tmpFolder), func(f *os.File) (string, error) {
+		_, err := io.CopyN(f, Cancellable(ctx, io.NewSectionReader(body, 0, size)), size)
+		return name, errors.Join(err, ctx.Err(), f.Sync())
 	})
+	if err != nil {
+		return err
+	}
+	return d.sync(name)
 }
 
 // Get implements Backend.

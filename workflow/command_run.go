@@ -1,9 +1,6 @@
 package workflow
 
 import (
-	"bufio"
-	"bytes"
-	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -11,89 +8,53 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
-	"sync"
-	"syscall"
 	"time"
 
 	"github.com/pollux/pollux/artifacts"
 )
 
-// LogFile is where a command's output goes in its folder of results.
-const LogFile = "pollux.log"
-
-// killAfter is how long a command has between SIGTERM and SIGKILL.
-const killAfter = 800 * time.Millisecond
-
-// A sandbox is the private folders of one attempt at a command.
+// A sandbox is the private folders of one attempt at a command. Creating a folder
+// costs more than running a trivial command, so there are as few as can be.
 type sandbox struct {
 	*Job
-	root   string
-	env    []string
-	staged map[string]artifacts.Stamp
+	work, in, out string
+	env           []string
+	staged        map[string]artifacts.Stamp
 }
 
 // Run runs the script on copies of its inputs, and stores what it leaves in $out.
 func (c command) Run(job *Job) error {
-	root, err := job.files.cache.Scratch()
+	work, err := job.files.cache.Scratch()
 	if err != nil {
 		return err
 	}
-	defer artifacts.RemoveScratch(root)
-	if root, err = filepath.Abs(root); err != nil {
-		return err
+	box := &sandbox{Job: job, work: work, in: work + ".in", out: work + ".out", staged: map[string]artifacts.Stamp{}}
+	for _, folder := range []string{box.work, box.in, box.out} {
+		defer artifacts.RemoveScratch(folder)
 	}
-	box := &sandbox{Job: job, root: root, staged: map[string]artifacts.Stamp{}}
 	if err := box.prepare(c); err != nil {
 		return err
 	}
-	runErr := box.execute(c.Script)
-	tail, err := box.keepLog(c.Secrets)
-	if runErr != nil {
-		return &commandError{runErr, c.Script, tail, job.log}
-	}
-	if err != nil {
+	if err := box.execute(c); err != nil {
 		return err
 	}
 	for path, before := range box.staged {
 		// Reading may link to a file, and so alter its change time; and deleting a copy harms nothing.
 		if now, err := artifacts.StampOf(path); err == nil && (now.Modified != before.Modified || now.Size != before.Size) {
-			name, _ := filepath.Rel(box.path("in"), path)
+			name, _ := filepath.Rel(box.in, path)
 			return fmt.Errorf("the command wrote to its input %s, so nothing was stored; the original is unharmed. Copy it to the working folder first", name)
 		}
 	}
 	return box.collect()
 }
 
-type commandError struct {
-	cause        error
-	script, tail string
-	log          *File
-}
-
-func (e *commandError) Unwrap() error { return e.cause }
-
-func (e *commandError) Error() string {
-	indent := func(text string) string {
-		return "\n    " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n    ")
-	}
-	text := fmt.Sprintf("the command failed: %v%s", e.cause, indent(e.script))
-	if e.tail != "" {
-		text += "\n  the end of its log:" + indent(e.tail)
-	}
-	return text
-}
-
-func (s *sandbox) path(name string) string { return filepath.Join(s.root, name) }
-
 func (s *sandbox) prepare(c command) error {
 	cpus := strconv.Itoa(s.cores)
 	s.env = []string{
-		"out=" + s.path("out"), "TMPDIR=" + s.path("tmp"), "LANG=C.UTF-8", "cpus=" + cpus,
+		"out=" + s.out, "TMPDIR=" + s.work, "LANG=C.UTF-8", "cpus=" + cpus,
 		"OMP_NUM_THREADS=" + cpus, "OPENBLAS_NUM_THREADS=" + cpus, "MKL_NUM_THREADS=" + cpus,
 		"PYTHONDONTWRITEBYTECODE=1",
 	}
@@ -105,16 +66,14 @@ func (s *sandbox) prepare(c command) error {
 	for name, value := range c.With {
 		s.env = append(s.env, name+"="+value)
 	}
-	for _, folder := range []string{"out", "tmp", "work"} {
-		if err := os.Mkdir(s.path(folder), 0o777); err != nil {
-			return err
-		}
+	if err := os.Mkdir(s.out, 0o777); err != nil {
+		return err
 	}
 	if err := s.files.fetch(s.Context, s.task.files()); err != nil {
 		return err
 	}
 	for name, input := range s.task.Inputs {
-		path, err := s.stage(s.path("in/"+name), input)
+		path, err := s.stage(filepath.Join(s.in, name), input)
 		if err != nil {
 			return err
 		}
@@ -185,88 +144,33 @@ func (input Input) writeIndex(out io.Writer) error {
 	return w.WriteAll(rows)
 }
 
-// starting lets one command start at a time. A child that another task forked while
-// our script was being copied holds it open for writing, so that it cannot run, until
-// that child has started: and by then it has.
-var starting sync.Mutex
-
-// execute runs the script in a process group of its own, none of which outlives it.
-func (s *sandbox) execute(script string) error {
-	log, err := os.Create(s.path("log"))
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	cmd := exec.CommandContext(s.Context, "bash", "--noprofile", "--norc", "-euo", "pipefail", "-c", script)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.path("work"), s.env, log, log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel, cmd.WaitDelay = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }, killAfter
-	starting.Lock()
-	err = cmd.Start()
-	starting.Unlock()
-	if err != nil {
-		return err
-	}
-	err = cmd.Wait()
-	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // usually nobody is left
-	if s.Context.Err() != nil && err != nil {
-		return context.Cause(s.Context)
-	}
-	return err
-}
-
-// keepLog stores the log with the secrets masked, and returns its last lines.
-func (s *sandbox) keepLog(secrets []string) (tail string, err error) {
-	const tailLines, tailWidth = 20, 400
-	log, err := os.Open(s.path("log"))
-	if err != nil {
-		return "", err
-	}
-	defer log.Close()
-	if info, err := log.Stat(); err != nil || info.Size() == 0 {
-		return "", err
-	}
-	var masked [][]byte
-	for _, name := range secrets {
-		masked = append(masked, bytes.FieldsFunc([]byte(os.Getenv(name)), func(r rune) bool { return r == '\n' })...)
-	}
-	slices.SortFunc(masked, func(a, b []byte) int { return len(b) - len(a) })
-	var last []string
-	blob, err := s.files.cache.Write(func(w io.Writer) error {
-		for lines := bufio.NewReader(log); ; {
-			line, readErr := lines.ReadBytes('\n')
-			for _, secret := range masked {
-				line = bytes.ReplaceAll(line, secret, []byte("***"))
-			}
-			last = append(last[max(0, len(last)-tailLines):], string(line[max(0, len(line)-tailWidth):]))
-			if _, err := w.Write(line); err != nil || errors.Is(readErr, io.EOF) {
-				return err
-			} else if readErr != nil {
-				return readErr
-			}
-		}
-	})
-	if err == nil {
-		s.log = &File{Name: LogFile, Blob: blob}
-	}
-	return strings.Join(last, ""), err
-}
-
-// collect copies $out into the cache. A link gives the content of its file.
+// collect moves $out into the cache. A link gives the content of its file.
 func (s *sandbox) collect() error {
-	out := os.DirFS(s.path("out"))
-	return fs.WalkDir(out, ".", func(name string, entry fs.DirEntry, err error) error {
+	out := os.DirFS(s.out)
+	var names []string
+	err := fs.WalkDir(out, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		if info, err := fs.Stat(out, name); err != nil || !info.Mode().IsRegular() || name == LogFile || name == exportedFile {
 			return fmt.Errorf("$out/%s cannot be stored: only files and folders can, and %s is the log's name", name, LogFile)
 		}
-		f, err := out.Open(name)
-		if err != nil {
-			return err
+		// Links go first, while what they point to is still in place.
+		if entry.Type().IsRegular() {
+			names = append(names, name)
+		} else {
+			names = slices.Insert(names, 0, name)
 		}
-		defer f.Close()
-		return s.Write(name, func(w io.Writer) error { return artifacts.CopyTo(w)(f) })
+		return nil
 	})
+	for _, name := range names {
+		file := File{Name: name}
+		if err == nil {
+			file.Blob, err = s.files.cache.Adopt(s.Context, filepath.Join(s.out, name))
+		}
+		if err == nil {
+			err = s.add(file)
+		}
+	}
+	return err
 }

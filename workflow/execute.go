@@ -56,10 +56,13 @@ func (r *runner) compute(ctx context.Context, p *piece) (*artifacts.Record, erro
 			return nil, err
 		}
 		if release := r.Cache.Claim(p.key); release != nil {
-			record, err := r.execute(ctx, p, parts, request.Cores)
+			defer release()
+			record, computed, err := r.execute(ctx, p, parts, request.Cores)
 			r.stopAfter(err)
-			release()
-			r.gate.Leave(request)
+			r.gate.Leave(request) // committing only waits for the disk
+			if computed {
+				err = r.commit(ctx, p, record, parts)
+			}
 			return record, err
 		}
 		r.gate.Leave(request)
@@ -80,21 +83,21 @@ func firstCause(errs []error) error {
 	return cmp.Or(errs...)
 }
 
-// execute runs a claimed piece and stores its result.
-func (r *runner) execute(ctx context.Context, p *piece, parts []*artifacts.Record, cores int) (*artifacts.Record, error) {
+// execute runs a claimed piece, unless it has been stored meanwhile.
+func (r *runner) execute(ctx context.Context, p *piece, parts []*artifacts.Record, cores int) (record *artifacts.Record, computed bool, err error) {
 	if r.wanted(p) {
 		if record, err := r.Cache.LookupLocal(ctx, p.key); record != nil || err != nil {
-			return record, err
+			return record, false, err
 		}
 		for sum := p; sum.transient; sum = sum.parent {
 			if r.Cache.Peek(ctx, sum.parent.key) != nil {
-				return nil, errMoot
+				return nil, false, errMoot
 			}
 		}
 	}
 	r.advance(p, 0)
 	started := time.Now()
-	record, err := r.attempt(ctx, p, parts, cores)
+	record, err = r.attempt(ctx, p, parts, cores)
 	for tries := 1; err != nil && tries <= p.stage.retries && ctx.Err() == nil && !isLost(err); tries++ {
 		r.Log.Warn("trying again", "stage", p.stage.id, "retry", tries, "of", p.stage.retries, "error", err)
 		record, err = r.attempt(ctx, p, parts, cores)
@@ -103,7 +106,7 @@ func (r *runner) execute(ctx context.Context, p *piece, parts []*artifacts.Recor
 		debug.FreeOSMemory() // the next task is about to be promised this memory
 	}
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	record.Key, record.Seconds = p.key, time.Since(started).Seconds()
 	var notes []string
@@ -114,14 +117,7 @@ func (r *runner) execute(ctx context.Context, p *piece, parts []*artifacts.Recor
 		}
 	}
 	record.Notes = append(notes, record.Notes...)
-	if err := r.commit(ctx, p, record, parts); err != nil {
-		return nil, err
-	}
-	r.advance(p, 1)
-	p.stage.meter.mu.Lock()
-	defer p.stage.meter.mu.Unlock()
-	p.stage.entry.Tasks.Ran++
-	return record, nil
+	return record, true, nil
 }
 
 func (r *runner) commit(ctx context.Context, p *piece, record *artifacts.Record, parts []*artifacts.Record) error {
@@ -135,6 +131,10 @@ func (r *runner) commit(ctx context.Context, p *piece, record *artifacts.Record,
 		return err
 	}
 	r.fresh.Store(p.key, true)
+	r.advance(p, 1)
+	p.stage.meter.mu.Lock()
+	p.stage.entry.Tasks.Ran++
+	p.stage.meter.mu.Unlock()
 	for i, part := range p.parts {
 		if part.transient {
 			if err := r.Cache.Drop(ctx, parts[i], record); err != nil {

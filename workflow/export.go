@@ -20,9 +20,6 @@ const exportGrace = 400 * time.Millisecond
 
 // checkOut finds an unusable folder of results before the work, not after it.
 func (r *runner) checkOut() error {
-	if r.Out == "" {
-		return nil
-	}
 	if err := os.MkdirAll(filepath.Join(r.Out, outdir.Private), 0o777); err != nil {
 		return fmt.Errorf("cannot write results to %s; choose another folder with --out: %w", r.Out, err)
 	}
@@ -31,9 +28,6 @@ func (r *runner) checkOut() error {
 
 // inOut opens the folder of results for update.
 func (r *runner) inOut(ctx context.Context, update func(context.Context, *outdir.Folder) error) error {
-	if r.Out == "" {
-		return nil
-	}
 	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(exportGrace, cancel) })()
@@ -45,38 +39,36 @@ func (r *runner) inOut(ctx context.Context, update func(context.Context, *outdir
 }
 
 // export makes the folder of results show this run. A stage whose files are lost gets that error.
-func (r *runner) export(ctx context.Context) error {
-	return r.inOut(ctx, func(ctx context.Context, folder *outdir.Folder) error {
-		var items []outdir.Item
-		owners := map[string]*stage{}
-		for _, s := range r.stages {
-			for _, item := range r.items(ctx, s) {
-				items, owners[item.Name] = append(items, item), s
-			}
+func (r *runner) export(ctx context.Context, folder *outdir.Folder) error {
+	var items []outdir.Item
+	owners := map[string]*stage{}
+	for _, s := range r.stages {
+		for _, item := range r.items(ctx, s) {
+			items, owners[item.Name] = append(items, item), s
 		}
-		spared := r.spared()
-		if err := folder.Prune(func(name string) bool { return owners[name] != nil || spared(name) }); err != nil {
-			return err
+	}
+	spared := r.spared()
+	if err := folder.Prune(func(name string) bool { return owners[name] != nil || spared(name) }); err != nil {
+		return err
+	}
+	stale := folder.Stale(items)
+	var wanted []File
+	for _, item := range stale {
+		if !strings.HasSuffix(item.Name, exportedFile) {
+			wanted = append(wanted, item.File)
 		}
-		stale := folder.Stale(items)
-		var wanted []File
-		for _, item := range stale {
-			if !strings.HasSuffix(item.Name, exportedFile) {
-				wanted = append(wanted, item.File)
-			}
+	}
+	_ = r.files.fetch(ctx, wanted) // what fails here fails again below, where its stage is known
+	var firstErr error
+	failed := folder.Put(stale)
+	for name, err := range failed {
+		if isLost(err) && owners[name].record != nil {
+			owners[name].err = err
+		} else if firstErr == nil && !isLost(err) {
+			firstErr = fmt.Errorf("cannot write %s: %w", filepath.Join(r.Out, name), err)
 		}
-		_ = r.files.fetch(ctx, wanted) // what fails here fails again below, where its stage is known
-		var firstErr error
-		failed := folder.Put(stale)
-		for name, err := range failed {
-			if isLost(err) && owners[name].record != nil {
-				owners[name].err = err
-			} else if firstErr == nil && !isLost(err) {
-				firstErr = fmt.Errorf("cannot write %s: %w", filepath.Join(r.Out, name), err)
-			}
-		}
-		return errors.Join(firstErr, folder.Prune(func(name string) bool { return failed[name] == nil }))
-	})
+	}
+	return errors.Join(firstErr, folder.Prune(func(name string) bool { return failed[name] == nil }))
 }
 
 func (r *runner) items(ctx context.Context, s *stage) (items []outdir.Item) {
@@ -121,12 +113,8 @@ func (r *runner) spared() func(name string) bool {
 	return func(name string) bool { return inputs[name] || lone != "" && !strings.HasPrefix(name, lone+"/") }
 }
 
-func (r *runner) save(ctx context.Context, record *RunRecord) error {
-	data := record.JSON()
-	return errors.Join(
-		r.Cache.SaveRun(ctx, record.ID+workflowSuffix(record.Workflow), data),
-		r.inOut(ctx, func(_ context.Context, folder *outdir.Folder) error {
-			return folder.Put([]outdir.Item{outdir.Bytes(RecordFile, data)})[RecordFile]
-		}),
-	)
+func (r *runner) save(ctx context.Context, folder *outdir.Folder, record *RunRecord) error {
+	data, cached := record.JSON(), make(chan error)
+	go func() { cached <- r.Cache.SaveRun(ctx, record.ID+workflowSuffix(record.Workflow), data) }()
+	return errors.Join(folder.Put([]outdir.Item{outdir.Bytes(RecordFile, data)})[RecordFile], <-cached)
 }

@@ -134,7 +134,7 @@ func (r *runner) newRecord() *RunRecord {
 	}
 }
 
-func (record *RunRecord) finish(stages []*stage, interrupted bool) (failed bool) {
+func (record *RunRecord) finish(stages []*stage, interrupted bool) {
 	record.Status, record.Seconds = "done", time.Since(record.Started).Seconds()
 	for _, s := range stages {
 		if isLost(s.err) && !interrupted {
@@ -142,14 +142,13 @@ func (record *RunRecord) finish(stages []*stage, interrupted bool) (failed bool)
 		}
 		s.entry.Params = maps.Clone(s.entry.Sweep)
 		maps.Copy(s.entry.Params, s.entry.With)
-		record.Stages, failed = append(record.Stages, s.entry), failed || s.entry.Status == Failed
+		if record.Stages = append(record.Stages, s.entry); s.entry.Status == Failed {
+			record.Status = "failed"
+		}
 	}
 	if interrupted {
 		record.Status = "interrupted"
-	} else if failed {
-		record.Status = "failed"
 	}
-	return failed
 }
 
 // JSON returns the record as it is saved.

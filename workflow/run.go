@@ -15,12 +15,13 @@ import (
 
 	"github.com/pollux/pollux/artifacts"
 	"github.com/pollux/pollux/workflow/internal/gate"
+	"github.com/pollux/pollux/workflow/internal/outdir"
 )
 
 // Options say how to run. None of them changes a result.
 type Options struct {
 	Cache *artifacts.Cache
-	// Out is the folder for results, or "" for none.
+	// Out is the folder for results.
 	Out string
 	// Jobs is the number of cores to use, and Memory the bytes that running tasks may need in all.
 	Jobs   int
@@ -61,6 +62,7 @@ type runner struct {
 	stages  []*stage
 	flights sync.Map // this pass's, by flightKey
 	fresh   sync.Map // of the keys computed in this run
+	losses  map[artifacts.Digest]int
 }
 
 // A stage is a node's state in one pass.
@@ -75,10 +77,11 @@ type stage struct {
 
 func newRunner(graph *Graph, options Options) (*runner, error) {
 	options.Jobs, options.Memory = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)), cmp.Or(options.Memory, 1<<62)
+	options.Out = cmp.Or(options.Out, "results")
 	options.Log, options.Observer = cmp.Or(options.Log, hclog.NewNullLogger()), cmp.Or(options.Observer, Observer(unobserved{}))
 	forced, err := graph.pick(options.Force)
 	return &runner{
-		Options: options, binder: binder{files: newFiles(options.Cache)}, graph: graph, forced: forced,
+		Options: options, binder: binder{files: newFiles(options.Cache)}, graph: graph, forced: forced, losses: map[artifacts.Digest]int{},
 		gate: gate.New(options.Jobs, options.Memory), lookups: semaphore.NewWeighted(16), stages: make([]*stage, len(graph.nodes)),
 	}, err
 }
@@ -95,28 +98,42 @@ func Run(ctx context.Context, graph *Graph, options Options) (*RunRecord, error)
 	}
 	defer context.AfterFunc(ctx, r.gate.Close)()
 	record := r.newRecord()
-	// A blob can turn out to be lost only when it is read. The next pass then misses its
-	// record, and finds all else cached. It may be lost locally, in the remote, and to a gc.
-	const mostLosses = 4
-	losses := map[artifacts.Digest]int{}
-	for again := true; again; {
+	for record.Status == "" {
 		r.pass(ctx)
-		err = r.export(ctx)
-		again = false
-		lost := map[artifacts.Digest]bool{}
-		for _, s := range r.stages {
-			if cause, ok := errors.AsType[*artifacts.LostError](s.err); ok && !lost[cause.File.Digest] {
-				lost[cause.File.Digest] = true
-				losses[cause.File.Digest]++
-				again = again || losses[cause.File.Digest] <= mostLosses && ctx.Err() == nil
+		if r.mendable(ctx) {
+			continue
+		}
+		err = r.inOut(ctx, func(lingering context.Context, folder *outdir.Folder) error {
+			err := r.export(lingering, folder)
+			if r.mendable(ctx) {
+				return nil
 			}
+			record.finish(r.stages, ctx.Err() != nil)
+			return errors.Join(err, r.save(ctx, folder, record))
+		})
+		if err != nil && record.Status == "" {
+			record.finish(r.stages, ctx.Err() != nil)
 		}
 	}
-	failed := record.finish(r.stages, ctx.Err() != nil)
-	if err = errors.Join(err, r.save(ctx, record)); err == nil && failed {
+	if err == nil && record.Status == "failed" {
 		err = ErrFailed
 	}
 	return record, cmp.Or(ctx.Err(), explainFullDisk(err))
+}
+
+// mendable reports whether another pass is worth while. A blob can turn out to be lost
+// only when it is read. The next pass then misses its record, and finds all else cached.
+func (r *runner) mendable(ctx context.Context) (again bool) {
+	const mostLosses = 4 // locally, in the remote, and to a gc
+	lost := map[artifacts.Digest]bool{}
+	for _, s := range r.stages {
+		if cause, ok := errors.AsType[*artifacts.LostError](s.err); ok && !lost[cause.File.Digest] {
+			lost[cause.File.Digest] = true
+			r.losses[cause.File.Digest]++
+			again = again || r.losses[cause.File.Digest] <= mostLosses && ctx.Err() == nil
+		}
+	}
+	return again
 }
 
 func isLost(err error) bool {
@@ -161,6 +178,9 @@ func (r *runner) resolve(ctx context.Context, s *stage) {
 		}
 	}
 	s.record, s.err = r.obtainStage(ctx, s)
+	if s.err != nil {
+		s.record = nil
+	}
 	s.entry.Seconds = s.meter.elapsed().Seconds()
 	switch {
 	case s.err == nil:

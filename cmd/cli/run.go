@@ -126,5 +126,5 @@ func (a *app) run(ctx context.Context, graph *workflow.Graph, flags *runFlags) e
 		err = nil
 	}
 	err = errors.Join(append(failures, err)...)
-	return failed(errors.Join(err, show(a, record, func(w io.Writer) { summarise(w, record, flags.out) })))
+	return failed(errors.Join(err, show(a, record, func(w io.Writer) { summarise(w, record, cmp.Or(flags.out, "results")) })))
 }

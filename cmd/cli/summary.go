@@ -91,9 +91,5 @@ func summarise(w io.Writer, record *workflow.RunRecord, out string) {
 			tally = append(tally, fmt.Sprint(counts[status], " ", status))
 		}
 	}
-	fmt.Fprintf(w, "\n%s in %s", strings.Join(tally, ", "), duration(record.Seconds))
-	if out != "" {
-		fmt.Fprintf(w, "; results are in %s", out)
-	}
-	fmt.Fprintln(w)
+	fmt.Fprintf(w, "\n%s in %s; results are in %s\n", strings.Join(tally, ", "), duration(record.Seconds), out)
 }

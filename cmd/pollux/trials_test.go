@@ -206,7 +206,7 @@ func TestAFullDiskIsAClearErrorAndHarmsNothing(t *testing.T) {
 	tr := newTrial(t, `
 stages:
   small: {run: 'echo kept > "$out/x"'}
-  large: {in: {x: small}, run: 'head -c 700000 /dev/zero > "$out/x"'}
+  large: {in: {x: small}, run: 'head -c 700000 /dev/zero > x; ln x "$out/x"'}
 `)
 	disk := filepath.Join(tr.folder, "disk")
 	must(t, os.Mkdir(disk, 0o777))

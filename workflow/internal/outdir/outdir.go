@@ -152,6 +152,9 @@ func (f *Folder) remember(item Item) {
 
 // Put writes the items, and returns the errors of those that it could not.
 func (f *Folder) Put(items []Item) (failed map[string]error) {
+	if len(items) == 0 {
+		return nil
+	}
 	// The intent is saved first, so that after a kill both old and new files are known as ours.
 	for _, item := range items {
 		f.manifest[item.Name] = entry{Ours: append(f.manifest[item.Name].Ours, item.Blob)}
