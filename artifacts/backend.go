@@ -27,4 +27,6 @@ type Object struct {
 	Name     string
 	Size     int64
 	Modified time.Time
+	// Version, which only Stat gives, changes with the content. It is empty where nothing would.
+	Version string
 }

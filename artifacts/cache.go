@@ -59,22 +59,23 @@ func (c *Cache) Close(ctx context.Context) {
 // Lookup returns the record for a key if all its blobs are at hand, here or in the remote, and else nil.
 func (c *Cache) Lookup(ctx context.Context, key Key) (*Record, error) {
 	record, err := c.LookupLocal(ctx, key)
-	if record != nil || err != nil || c.remote == nil {
+	if err != nil || c.remote == nil {
 		return record, err
 	}
-	return c.remote.lookup(ctx, key), ctx.Err()
+	return c.remote.lookup(ctx, key, record), ctx.Err()
 }
 
 // LookupLocal is Lookup without a look into the remote.
 func (c *Cache) LookupLocal(ctx context.Context, key Key) (*Record, error) {
 	// Marking the record as used comes first: gc looks at that just before it deletes.
 	now := time.Now()
-	if errors.Is(os.Chtimes(c.disk.path(recordName(key)), now, now), os.ErrNotExist) {
+	err := os.Chtimes(c.disk.path(recordName(key)), now, now)
+	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	}
 	record := c.Peek(ctx, key)
-	if record != nil && c.remote != nil {
-		c.remote.offer(record, false)
+	if record != nil && errors.Is(err, os.ErrPermission) { // it is another user's
+		_ = c.putRecord(ctx, record)
 	}
 	return record, ctx.Err()
 }
@@ -89,10 +90,13 @@ func (c *Cache) Peek(ctx context.Context, key Key) *Record {
 }
 
 func (c *Cache) lacking(ctx context.Context, record *Record) []File {
-	return slices.DeleteFunc(slices.Clone(record.AllFiles()), func(f File) bool {
-		has, _ := c.has(ctx, f.Blob)
-		return has
-	})
+	return slices.DeleteFunc(slices.Clone(record.AllFiles()), func(f File) bool { return c.Has(ctx, f.Blob) })
+}
+
+// Has reports whether the local store has a blob of the right size.
+func (c *Cache) Has(ctx context.Context, blob Blob) bool {
+	has, _ := c.has(ctx, blob)
+	return has
 }
 
 // Write stores what write writes as a blob.
@@ -157,26 +161,14 @@ func (c *Cache) Fetch(ctx context.Context, files ...File) error {
 	return each(ctx, c.lacking(ctx, &Record{Files: files}), func(_ int, file File) error { return c.remote.download(ctx, file) })
 }
 
-// A Scope says how far a record goes.
-type Scope int
-
-const (
-	// Shared records are uploaded, unless the remote has a sound one for the key: the first stored wins.
-	Shared Scope = iota
-	// Overriding records replace the remote's.
-	Overriding
-	// Private records stay in the local store.
-	Private
-)
-
-// Commit stores a record whose blobs are stored. Any upload goes on in the background.
-func (c *Cache) Commit(ctx context.Context, record *Record, scope Scope) error {
+// Commit stores a record whose blobs are stored. If it is to be shared, it uploads in the background.
+func (c *Cache) Commit(ctx context.Context, record *Record, share bool) error {
 	// What is finished is kept even when the run is being stopped.
 	if err := c.store(context.WithoutCancel(ctx), record); err != nil {
 		return err
 	}
-	if c.remote != nil && scope != Private {
-		c.remote.offer(record, scope == Overriding)
+	if c.remote != nil && share {
+		c.remote.offer(record)
 	}
 	return nil
 }
@@ -221,3 +213,9 @@ func (c *Cache) Drop(ctx context.Context, record, keep *Record) error {
 
 // Scratch returns a new, empty folder on the cache's disk. It goes at Close, or soon after a kill.
 func (c *Cache) Scratch() (string, error) { return os.MkdirTemp(c.session.scratch, "") }
+
+// Partial returns a folder that keeps what unfinished attempts at a key left in it, for whoever holds the claim.
+func (c *Cache) Partial(key Key) (string, error) {
+	folder := c.disk.path(partialFolder + "/" + key.String())
+	return folder, os.MkdirAll(folder, 0o777)
+}

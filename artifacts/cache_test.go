@@ -45,7 +45,7 @@ func store(t *testing.T, c *artifacts.Cache, name string, contents ...string) {
 		must(t, err)
 		record.Files = append(record.Files, artifacts.File{Name: fmt.Sprint("file", i), Blob: blob})
 	}
-	must(t, c.Commit(t.Context(), record, artifacts.Shared))
+	must(t, c.Commit(t.Context(), record, true))
 }
 
 // load returns a record's first file, or "miss", or "lost".
@@ -133,7 +133,7 @@ func TestRecordsThatLieAreMisses(t *testing.T) {
 		record := c.Peek(t.Context(), key("a"))
 		for _, name := range []string{"../outside", "/etc/x", "a/../../b", "", "."} {
 			record.Files[0].Name = name
-			must(t, c.Commit(t.Context(), record, artifacts.Shared))
+			must(t, c.Commit(t.Context(), record, true))
 			want(t, load(t, c, "a"), "miss")
 		}
 		store(t, c, "a", "content")
@@ -163,6 +163,30 @@ func TestTheFirstResultInTheRemoteWins(t *testing.T) {
 		session(t, t.TempDir(), remote, func(c *artifacts.Cache) { store(t, c, "a", content) })
 	}
 	session(t, t.TempDir(), remote, func(c *artifacts.Cache) { want(t, load(t, c, "a"), "first") })
+}
+
+func TestAReplacedResultReachesEveryone(t *testing.T) {
+	remote, forcing, other := artifacts.Disk(t.TempDir()), t.TempDir(), t.TempDir()
+	session(t, other, remote, func(c *artifacts.Cache) { store(t, c, "a", "bad") })
+	session(t, forcing, nil, func(c *artifacts.Cache) {
+		store(t, c, "a", "good")
+		record := c.Peek(t.Context(), key("a"))
+		record.Replaces = time.Now()
+		must(t, c.Commit(t.Context(), record, true))
+	})
+	session(t, forcing, remote, func(c *artifacts.Cache) { want(t, load(t, c, "a"), "good") })
+	session(t, other, remote, func(c *artifacts.Cache) { want(t, load(t, c, "a"), "good") })
+	session(t, other, nil, func(c *artifacts.Cache) { want(t, load(t, c, "a"), "good") })
+}
+
+func TestAVanishedFolderIsNotMadeAnew(t *testing.T) {
+	remote := t.TempDir()
+	session(t, t.TempDir(), artifacts.Disk(remote), func(c *artifacts.Cache) {
+		must(t, os.RemoveAll(remote))
+		store(t, c, "a", "content")
+	})
+	_, err := os.Stat(remote)
+	want(t, errors.Is(err, os.ErrNotExist), true)
 }
 
 func TestLocalDamageIsNotUploaded(t *testing.T) {
@@ -207,7 +231,7 @@ func TestARemoteThatDiesCostsNothing(t *testing.T) {
 		dead.Store(true)
 		want(t, load(t, c, "whole"), "miss")
 		store(t, c, "part", "piece")
-		must(t, c.Commit(t.Context(), &artifacts.Record{Key: key("whole"), Files: c.Peek(t.Context(), key("part")).Files, Parts: []artifacts.Key{key("part")}}, artifacts.Shared))
+		must(t, c.Commit(t.Context(), &artifacts.Record{Key: key("whole"), Files: c.Peek(t.Context(), key("part")).Files, Parts: []artifacts.Key{key("part")}}, true))
 	})
 	dead.Store(false)
 	session(t, local, remote, func(c *artifacts.Cache) { want(t, load(t, c, "whole"), "piece") })

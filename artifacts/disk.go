@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -69,6 +70,9 @@ func (d Disk) sync(name string) error {
 
 // Put implements Backend.
 func (d Disk) Put(ctx context.Context, name string, body io.ReaderAt, size int64) error {
+	if _, err := os.Stat(string(d)); err != nil { // making it anew would hide that a share has gone
+		return fmt.Errorf("the folder %s has gone", d)
+	}
 	err := d.write(d.path(tmpFolder), func(f *os.File) (string, error) {
 		_, err := io.CopyN(f, Cancellable(ctx, io.NewSectionReader(body, 0, size)), size)
 		return name, errors.Join(err, ctx.Err(), f.Sync())
@@ -90,7 +94,7 @@ func (d Disk) Stat(_ context.Context, name string) (Object, error) {
 	if err != nil {
 		return Object{}, err
 	}
-	return Object{name, info.Size(), info.ModTime()}, nil
+	return Object{Name: name, Size: info.Size(), Modified: info.ModTime()}, nil
 }
 
 // Delete implements Backend.

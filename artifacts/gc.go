@@ -1,20 +1,24 @@
 package artifacts
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 	"sync/atomic"
 	"time"
 )
 
-// stampLife is how long the digest of a user's file is remembered.
-const stampLife = 90 * 24 * time.Hour
+// How long the digest of a user's file is remembered, and an unfinished download kept.
+const stampLife, partialLife = 90 * 24 * time.Hour, 7 * 24 * time.Hour
 
 // A Policy says what Collect keeps.
 type Policy struct {
 	// MaxAge is how long a record may go unused, and MaxBytes what the store may hold.
 	MaxAge   time.Duration
 	MaxBytes int64
+	// RunAge, if not 0, is how long run records are kept. They do not count toward MaxBytes.
+	RunAge time.Duration
 	// Grace spares everything that was used or written so recently, as is all that a live run has used.
 	Grace  time.Duration
 	DryRun bool
@@ -61,7 +65,7 @@ func (s Store) Collect(ctx context.Context, policy Policy, now time.Time) (c Col
 		return c, err
 	}
 
-	garbage, err := s.litter(ctx, now)
+	garbage, err := s.litter(ctx, now, cmp.Or(policy.RunAge, math.MaxInt64))
 	if err != nil {
 		return c, err
 	}
@@ -85,9 +89,9 @@ func (s Store) Collect(ctx context.Context, policy Policy, now time.Time) (c Col
 	return c, err
 }
 
-// litter returns the temporary files of killed writers, and old stamps.
-func (s Store) litter(ctx context.Context, now time.Time) (litter []Object, err error) {
-	for folder, life := range map[string]time.Duration{tmpFolder: leaseLife, stampFolder: stampLife} {
+// litter returns the temporary files of killed writers, and old stamps, downloads and run records.
+func (s Store) litter(ctx context.Context, now time.Time, runLife time.Duration) (litter []Object, err error) {
+	for folder, life := range map[string]time.Duration{tmpFolder: leaseLife, stampFolder: stampLife, partialFolder: partialLife, runFolder: runLife} {
 		objects, err := s.List(ctx, folder)
 		if err != nil {
 			return nil, err

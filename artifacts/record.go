@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Record is the result of a computation.
@@ -23,8 +24,21 @@ type Record struct {
 	Metrics map[string]float64 `json:"metrics,omitempty"`
 	Notes   []string           `json:"notes,omitempty"`
 	Seconds float64            `json:"seconds"`
+	Sources []Source           `json:"sources,omitempty"`
+	// Replaces is when it was computed on purpose in place of another. Between two
+	// records for a key the later such time wins, and else the first in the remote.
+	Replaces time.Time `json:"replaces,omitzero"`
 	// Parts are the records that it was built from. It does not need them.
 	Parts []Key `json:"parts,omitempty"`
+}
+
+// A Source is where one of a record's files was downloaded from.
+type Source struct {
+	Address string `json:"address"`
+	// Version is what the server called this content, and Checked when it last did.
+	Version string    `json:"version,omitempty"`
+	Checked time.Time `json:"checked"`
+	File    File      `json:"file"`
 }
 
 // AllFiles is Files and the Log.

@@ -107,21 +107,34 @@ func (r *remote) hasAll(files []File) bool {
 	return err == nil && !lacks.Load()
 }
 
-func (r *remote) lookup(ctx context.Context, key Key) *Record {
+// prevails reports whether the remote's record is to be used, and kept, in place of ours.
+func prevails(theirs, ours *Record) bool {
+	return theirs != nil && (ours == nil || !ours.Replaces.After(theirs.Replaces) && !slices.Equal(theirs.AllFiles(), ours.AllFiles()))
+}
+
+// lookup settles between the remote's record and a local hit, which may be nil.
+func (r *remote) lookup(ctx context.Context, key Key, hit *Record) *Record {
 	// A local record may list blobs that were passed on without being downloaded.
-	if record, _ := r.local.record(ctx, key); record != nil && r.hasAll(r.local.lacking(ctx, record)) {
-		r.offer(record, false)
-		return record
+	if hit == nil {
+		if record, _ := r.local.record(ctx, key); record != nil && r.hasAll(r.local.lacking(ctx, record)) {
+			hit = record
+		}
 	}
-	record, _ := r.getRecord(key)
-	if record == nil || !r.hasAll(r.local.lacking(ctx, record)) {
-		return nil
+	theirs, _ := r.getRecord(key)
+	if !prevails(theirs, hit) || !r.hasAll(r.local.lacking(ctx, theirs)) {
+		if hit != nil {
+			r.offer(hit)
+		}
+		return hit
 	}
-	r.borrowed.Store(record, true)
+	if hit != nil {
+		_ = r.local.Delete(ctx, recordName(key)) // else it would come back without the remote
+	}
+	r.borrowed.Store(theirs, true)
 	if !r.readOnly { // writing it again marks it as used
-		r.uploads.Go(func() { _ = r.request(func(ctx context.Context) error { return r.putRecord(ctx, record) }) })
+		r.uploads.Go(func() { _ = r.request(func(ctx context.Context) error { return r.putRecord(ctx, theirs) }) })
 	}
-	return record
+	return theirs
 }
 
 func (r *remote) download(ctx context.Context, file File) error {
@@ -168,28 +181,28 @@ func (w *watchedWriter) Write(p []byte) (n int, err error) {
 }
 
 // offer uploads a local record in the background, if the remote lacks any of it.
-func (r *remote) offer(record *Record, override bool) {
+func (r *remote) offer(record *Record) {
 	if r.readOnly {
 		return
 	}
 	r.records.Delete(record.Key) // it may have been computed anew
-	r.uploads.Go(func() { _ = r.upload(record, override) })
+	r.uploads.Go(func() { _ = r.upload(record) })
 }
 
 // upload writes parts before the whole, so a record in the remote says that its parts went there too.
-func (r *remote) upload(record *Record, override bool) error {
+func (r *remote) upload(record *Record) error {
 	return r.records.do(record.Key, func() error {
 		theirs, err := r.getRecord(record.Key)
 		if err != nil {
 			return err
 		}
-		if theirs != nil && !override && !slices.Equal(theirs.AllFiles(), record.AllFiles()) && r.hasAll(theirs.AllFiles()) {
+		if prevails(theirs, record) && r.hasAll(theirs.AllFiles()) {
 			return nil
 		}
 		if theirs == nil {
 			_ = each(r.ctx, record.Parts, func(_ int, key Key) error {
 				if part := r.local.Peek(r.ctx, key); part != nil {
-					_ = r.upload(part, false) // the whole is of use without it
+					_ = r.upload(part) // the whole is of use without it
 				}
 				return nil
 			})

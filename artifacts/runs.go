@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// SaveRun keeps a document that describes a run. Nothing ever deletes it.
+// SaveRun keeps a document that describes a run. Only a Policy with RunAge deletes it.
 func (c *Cache) SaveRun(ctx context.Context, name string, document []byte) error {
 	return c.putBytes(context.WithoutCancel(ctx), runFolder+"/"+name, document)
 }

@@ -20,6 +20,7 @@ const (
 	// Only a local cache has these.
 	scratchFolder = "v1/scratch"
 	stampFolder   = "v1/stamps"
+	partialFolder = "v1/partial"
 	runFolder     = "v1/runs"
 	claimFile     = "v1/claims"
 )

@@ -22,24 +22,52 @@ type run struct {
 	out string
 }
 
-func runOn(t *testing.T, jobs int, source string, set ...string) run {
-	t.Helper()
-	graph, err := workflow.Compile(workflow.Request{File: "test.yaml", Folder: golden.Path("."), Source: source, Set: set}, stages.All())
-	golden.Must(t, err)
+// A lab is a cache and a folder of results, for runs that follow one another.
+type lab struct {
+	t *testing.T
+	workflow.Options
+}
+
+func newLab(t *testing.T) *lab {
 	cache, err := artifacts.Open(t.Context(), t.TempDir(), hclog.NewNullLogger())
 	golden.Must(t, err)
-	defer cache.Close(t.Context())
-	r := run{t: t, out: t.TempDir()}
-	r.RunRecord, err = workflow.Run(t.Context(), graph, workflow.Options{Cache: cache, Out: r.out, Jobs: jobs})
-	if errors.Is(err, workflow.ErrFailed) {
-		for _, e := range r.Stages {
-			if e.Error != "" {
-				t.Fatalf("%s: %s", e.ID, e.Error)
-			}
+	t.Cleanup(func() { cache.Close(t.Context()) })
+	return &lab{t, workflow.Options{Cache: cache, Out: t.TempDir()}}
+}
+
+func (l *lab) compile(source string, set ...string) *workflow.Graph {
+	l.t.Helper()
+	graph, err := workflow.Compile(workflow.Request{File: "test.yaml", Folder: golden.Path("."), Source: source, Set: set}, stages.All())
+	golden.Must(l.t, err)
+	return graph
+}
+
+// run leaves failed stages to the caller.
+func (l *lab) run(source string, set ...string) run {
+	l.t.Helper()
+	record, err := workflow.Run(l.t.Context(), l.compile(source, set...), l.Options)
+	if !errors.Is(err, workflow.ErrFailed) {
+		golden.Must(l.t, err)
+	}
+	return run{record, l.t, l.Out}
+}
+
+func (l *lab) mustRun(source string, set ...string) run {
+	l.t.Helper()
+	r := l.run(source, set...)
+	for _, e := range r.Stages {
+		if e.Error != "" {
+			l.t.Fatalf("%s: %s", e.ID, e.Error)
 		}
 	}
-	golden.Must(t, err)
 	return r
+}
+
+func runOn(t *testing.T, jobs int, source string, set ...string) run {
+	t.Helper()
+	l := newLab(t)
+	l.Jobs = jobs
+	return l.mustRun(source, set...)
 }
 
 func runWorkflow(t *testing.T, source string, set ...string) run {
@@ -57,10 +85,12 @@ func (r run) text(name string) string {
 	return string(data)
 }
 
-func (r run) metrics(id string) map[string]float64 {
+func (r run) metrics(id string) map[string]float64 { return r.entry(id).Metrics }
+
+func (r run) entry(id string) *workflow.Entry {
 	for _, e := range r.Stages {
 		if e.ID == id {
-			return e.Metrics
+			return e
 		}
 	}
 	r.t.Fatalf("no stage %s", id)

@@ -53,6 +53,18 @@ func TestKeysAndResultsChangeOnlyWithTheVersion(t *testing.T) {
 	data, err := os.ReadFile(path)
 	golden.Must(t, errors.Join(err, json.Unmarshal(data, &pins)))
 	r, covered := runWorkflow(t, string(fixture)), map[string]bool{}
+	// The downloads' keys are pinned without running them.
+	l := newLab(t)
+	forecasts, err := workflow.Plan(t.Context(), l.compile(`stages:
+  download:           {uses: download, with: {url: "https://example.org/f"}}
+  download.biogrid:   {uses: download.biogrid, with: {species: yeast}}
+  download.string:    {uses: download.string, with: {species: yeast}}
+  download.genemania: {uses: download.genemania, with: {species: yeast}}
+  download.go:        {uses: download.go, with: {species: yeast}}`), l.Options)
+	golden.Must(t, err)
+	for _, f := range forecasts {
+		r.Stages = append(r.Stages, &workflow.Entry{ID: f.ID, Uses: f.ID, Key: f.Key, Version: stages.All().Find(f.ID).Version})
+	}
 	for _, e := range r.Stages {
 		got, want := r.pin(e), pins[e.ID]
 		covered[e.Uses] = true

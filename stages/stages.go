@@ -2,6 +2,8 @@
 package stages
 
 import (
+	"github.com/pollux/pollux/stages/annotations"
+	"github.com/pollux/pollux/stages/download"
 	"github.com/pollux/pollux/stages/gemini"
 	"github.com/pollux/pollux/stages/internal/simd"
 	"github.com/pollux/pollux/stages/networks"
@@ -14,7 +16,13 @@ import (
 func All() workflow.Catalogue {
 	return workflow.Catalogue{
 		simulate.Type,
+		download.Any,
+		download.BioGRID,
+		download.STRING,
+		download.GeneMANIA,
+		download.GO,
 		networks.Type,
+		annotations.Type,
 		gemini.RWR,
 		gemini.Pooling,
 		gemini.Clustering,

@@ -9,6 +9,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/pollux/pollux/artifacts"
 )
@@ -55,6 +58,10 @@ func (b *binder) bind(ctx context.Context, n *node, entry *Entry, recordOf func(
 			if err != nil {
 				return nil, fmt.Errorf("input %s: %w", input.Name, err)
 			}
+			if member.Files == nil && input.implied {
+				delete(entry.Inputs, input.Name)
+				continue
+			}
 			if input.several {
 				member.Label, member.Sweep = s.label(), s.sweep
 				if labels[member.Label]++; labels[member.Label] > 1 {
@@ -76,10 +83,26 @@ func (b *binder) member(ctx context.Context, input binding, s source, recordOf f
 		m.Kind, m.Files = KindFiles, s.node.results(m.Files)
 	}
 	wanted := cmp.Or(s.file, input.File)
+	if isGlob := strings.Contains(s.file, "*"); isGlob && input.File == "" {
+		m.Files = slices.DeleteFunc(m.Files, func(f File) bool { return !doublestar.MatchUnvalidated(s.file, f.Name) })
+		if len(m.Files) > 0 {
+			wanted = ""
+		}
+	}
 	if wanted == "" || err != nil {
+		for _, file := range m.Files {
+			if m.Kind == KindFiles {
+				b.files.name(file, path.Join(s.origin(), file.Name))
+			}
+		}
 		return m, err
 	}
 	file := m.File(wanted)
+	if input.implied {
+		if file = m.File(input.File); s.file != "" || m.Lone || !Given(file) {
+			return Member{}, nil
+		}
+	}
 	if !Given(file) && s.file == "" && len(m.Files) == 1 {
 		file = m.Files[0]
 	}

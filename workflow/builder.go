@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ type builder struct {
 
 func (b *builder) fail(pos syntax.Pos, format string, args ...any) {
 	b.failed = true
-	if pos.Line == 0 && b.def.name.Line == 0 { // a lone stage, from flags
+	if pos.IsFlag() && b.def.name.IsFlag() { // a lone stage, from flags
 		b.Add(pos, format, args...)
 	} else {
 		b.Add(pos, "stage %q: %s", b.def.name.Text, fmt.Sprintf(format, args...))
@@ -51,7 +52,7 @@ func (b *builder) build() *node {
 			b.fail(uses.Pos, "unknown stage type %q; %s", uses.Text, syntax.Suggest(uses.Text, b.types.Names()))
 			return nil
 		}
-		n.spec, fields = b.parameters(n.typ), n.typ.Fields()
+		n.spec, fields, n.export = b.parameters(n.typ), n.typ.Fields(), !n.typ.Unexported
 	} else if b.def.body.Get("run") != nil {
 		n.spec = b.command()
 	} else if !b.failed {
@@ -67,7 +68,11 @@ func (b *builder) build() *node {
 	}
 	for _, f := range fields {
 		if f.IsInput {
-			if input := b.input(f); len(input.sources) > 0 {
+			input := b.input(f)
+			if at := slices.IndexFunc(n.inputs, func(other binding) bool { return other.Name == f.Beside }); at >= 0 && input.sources == nil {
+				input.sources, input.implied = n.inputs[at].sources, true
+			}
+			if len(input.sources) > 0 {
 				n.inputs = append(n.inputs, input)
 			}
 		}
@@ -118,7 +123,7 @@ func (b *builder) missing(f Field, section string) {
 	if b.failed {
 		return
 	}
-	if b.def.name.Line == 0 {
+	if b.def.name.IsFlag() {
 		b.fail(b.def.name.Pos, "%s is required%s", f.Flag(), parenthesised(f.Help))
 	} else {
 		b.fail(b.def.name.Pos, "add %s under %s%s", f.Name, section, parenthesised(f.Help))
@@ -220,7 +225,13 @@ func (b *builder) divide(outer scope, from *node) []Setting {
 			b.scope.reached[s.Name] = true
 		}
 	}
-	return gathered.settings()
+	settings := gathered.settings()
+	for i, s := range settings {
+		if b.param(syntax.Pos{}, s.Name).kind == "path" { // these enter the key, which has no location
+			settings[i].Value = filepath.Base(s.Value)
+		}
+	}
+	return settings
 }
 
 func (b *builder) source(f Field, value *syntax.Node, at point) (source, bool) {
@@ -230,17 +241,13 @@ func (b *builder) source(f Field, value *syntax.Node, at point) (source, bool) {
 	}
 	name, file, _ := strings.Cut(value.Text, "/")
 	def := b.byName[name]
-	if value.IsPath || looksLikePath(value.Text) || def == nil && value.Line == 0 && pathExists(value.Text) {
+	if value.IsPath || looksLikePath(value.Text) || def == nil && value.IsFlag() && (pathExists(value.Text) || strings.ContainsAny(value.Text, "/*")) {
 		return b.pathSource(f, value)
 	}
 	if def == nil {
 		fix := "to mean the file, write ./" + value.Text
 		if !pathExists(b.locate(value)) && !b.Full() {
-			names := make([]string, len(b.stages))
-			for i, s := range b.stages {
-				names[i] = s.name.Text
-			}
-			fix = syntax.Suggest(name, names) + " (a path starts with ./)"
+			fix = syntax.Suggest(name, b.stageNames()) + " (a path starts with ./)"
 		}
 		b.fail(value.Pos, "%s: there is no stage %q; %s", f.Name, name, fix)
 		return source{}, false
@@ -274,8 +281,10 @@ func (b *builder) mismatch(f Field, s source) string {
 	case s.file == "" && f.File != "" && !from.IsResult(f.File) && from.Makes != KindFiles:
 		makers := slices.DeleteFunc(slices.Clone(b.types), func(t *Type) bool { return !t.IsResult(f.File) }).Names()
 		return fmt.Sprintf("needs %s, which stage %q does not write; give it a file, or a stage that uses %s", f.File, s.node.name, strings.Join(makers, " or "))
-	case takesFiles || s.file == "" && slices.Contains(f.Kinds, from.Makes):
+	case s.file == "" && slices.Contains(f.Kinds, from.Makes), takesFiles && (f.File != "" || s.file != "" || b.def.body.Get("run") != nil):
 		return ""
+	case takesFiles && results != nil:
+		return fmt.Sprintf("takes files, and stage %q makes %s; name one of them, as in %[1]s/%[3]s", s.node.name, from.Makes, results[0])
 	case s.file != "":
 		return fmt.Sprintf("takes a whole stage that uses %s, not one file", b.types.makers(f.Kinds))
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -53,15 +52,13 @@ func (c command) Run(job *Job) error {
 
 func (s *sandbox) prepare(c command) error {
 	cpus := strconv.Itoa(s.cores)
-	s.env = []string{
-		"out=" + s.out, "TMPDIR=" + s.work, "LANG=C.UTF-8", "cpus=" + cpus,
-		"OMP_NUM_THREADS=" + cpus, "OPENBLAS_NUM_THREADS=" + cpus, "MKL_NUM_THREADS=" + cpus,
-		"PYTHONDONTWRITEBYTECODE=1",
-	}
-	for _, name := range slices.Concat([]string{"PATH", "HOME"}, slices.Collect(maps.Keys(c.Env)), c.Secrets) {
-		if value, set := os.LookupEnv(name); set {
-			s.env = append(s.env, name+"="+value)
+	s.env = append(c.environment(), "out="+s.out, "TMPDIR="+s.work, "cpus="+cpus, "OMP_NUM_THREADS="+cpus, "OPENBLAS_NUM_THREADS="+cpus, "MKL_NUM_THREADS="+cpus)
+	for _, name := range c.Secrets {
+		value, set := os.LookupEnv(name)
+		if !set {
+			return fmt.Errorf("the secret %s is not set", name)
 		}
+		s.env = append(s.env, name+"="+value)
 	}
 	for name, value := range c.With {
 		s.env = append(s.env, name+"="+value)
@@ -146,14 +143,19 @@ func (input Input) writeIndex(out io.Writer) error {
 
 // collect moves $out into the cache. A link gives the content of its file.
 func (s *sandbox) collect() error {
+	if info, err := os.Lstat(s.out); err != nil || !info.IsDir() {
+		return errors.New("$out must stay a folder of its own; the command removed it, or made it a link")
+	}
 	out := os.DirFS(s.out)
 	var names []string
 	err := fs.WalkDir(out, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		if info, err := fs.Stat(out, name); err != nil || !info.Mode().IsRegular() || name == LogFile || name == exportedFile {
-			return fmt.Errorf("$out/%s cannot be stored: only files and folders can, and %s is the log's name", name, LogFile)
+		if info, err := fs.Stat(out, name); err != nil || !info.Mode().IsRegular() {
+			return fmt.Errorf("$out/%s cannot be stored: it is not a file, a folder or a link to a file", name)
+		} else if name == LogFile || name == exportedFile {
+			return fmt.Errorf("$out/%s has a name that Pollux uses; choose another", name)
 		}
 		// Links go first, while what they point to is still in place.
 		if entry.Type().IsRegular() {
@@ -164,12 +166,8 @@ func (s *sandbox) collect() error {
 		return nil
 	})
 	for _, name := range names {
-		file := File{Name: name}
 		if err == nil {
-			file.Blob, err = s.files.cache.Adopt(s.Context, filepath.Join(s.out, name))
-		}
-		if err == nil {
-			err = s.add(file)
+			_, err = s.Move(name, filepath.Join(s.out, name))
 		}
 	}
 	return err

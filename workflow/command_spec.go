@@ -5,8 +5,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,7 +32,7 @@ type command struct {
 
 var (
 	// Names that Pollux sets, or that would change how bash itself behaves.
-	reservedVariable = regexp.MustCompile(`^(out|cpus|PATH|HOME|TMPDIR|IFS|ENV|PWD|UID|EUID|PPID|SHELLOPTS|PS4|BASH.*)$`)
+	reservedVariable = regexp.MustCompile(`^(out|cpus|PATH|HOME|TMPDIR|IFS|ENV|PWD|UID|EUID|PPID|SHELLOPTS|PS4|BASH.*|RANDOM|SRANDOM|SECONDS|LINENO|OPTIND|OPTERR|SHLVL|OLDPWD|GROUPS|EPOCH.*|FUNCNAME|PIPESTATUS|HISTCMD|DIRSTACK|_)$`)
 	secretVariable   = regexp.MustCompile(`(?i)SECRET|TOKEN|PASSW|CREDENTIAL|(^|_)KEY(_|$)`)
 )
 
@@ -62,7 +64,7 @@ func (b *builder) command() command {
 	for _, key := range cmp.Or(body.Get("with"), &syntax.Node{}).Keys {
 		var lines []string
 		for _, item := range b.value(body.Get("with"), key.Text).Elements() {
-			if item.IsPath || strings.HasPrefix(item.Text, "./") || strings.HasPrefix(item.Text, "../") {
+			if item.IsPath || mentionsPath(item.Text) {
 				b.fail(item.Pos, "%s is given a path, whose content the cache could not follow; files go under in", key.Text)
 			} else if item.Kind != syntax.Scalar || strings.Contains(item.Text, "\x00") {
 				b.fail(item.Pos, "%s must be text or a list of texts", key.Text)
@@ -90,6 +92,24 @@ func (b *builder) command() command {
 	return c
 }
 
+// mentionsPath reports whether a text is a relative path, or has a word that is the absolute path of something.
+func mentionsPath(text string) bool {
+	return strings.HasPrefix(text, "./") || strings.HasPrefix(text, "../") || slices.ContainsFunc(strings.Fields(strings.ReplaceAll(text, "=", " ")), func(word string) bool {
+		return filepath.IsAbs(word) && filepath.Clean(word) != "/" && !strings.HasPrefix(word, "/dev/") && pathExists(word)
+	})
+}
+
+// environment returns the variables that the command and its tools' probes get from ours.
+func (c command) environment() []string {
+	env := []string{"LANG=C.UTF-8", "PYTHONDONTWRITEBYTECODE=1"}
+	for _, name := range append([]string{"PATH", "HOME"}, slices.Sorted(maps.Keys(c.Env))...) {
+		if value, set := os.LookupEnv(name); set {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
 // put leaves an unused map nil, and so out of the key.
 func put(m *map[string]string, key, value string) {
 	if *m == nil {
@@ -104,10 +124,10 @@ func isProbe(tool string) bool { return strings.Contains(tool, " ") }
 // A toolbox identifies each tool once in a run.
 type toolbox struct{ sync.Map }
 
-func (t *toolbox) identify(ctx context.Context, cache *artifacts.Cache, tool string) (string, error) {
-	once, _ := t.LoadOrStore(tool, sync.OnceValues(func() (string, error) {
+func (t *toolbox) identify(ctx context.Context, cache *artifacts.Cache, tool string, env []string) (string, error) {
+	once, _ := t.LoadOrStore(fmt.Sprintf("%q", append(env, tool)), sync.OnceValues(func() (string, error) {
 		if isProbe(tool) {
-			output, err := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", tool).CombinedOutput()
+			output, err := probe(ctx, cache, tool, env)
 			if err != nil {
 				return "", fmt.Errorf("the tool's command %q failed: %w\n%s", tool, err, output)
 			}
@@ -128,7 +148,7 @@ func (c command) resolve(ctx context.Context, tools *toolbox, cache *artifacts.C
 	resolved := c
 	resolved.Tools, resolved.Env = nil, nil
 	for tool := range c.Tools {
-		digest, err := tools.identify(ctx, cache, tool)
+		digest, err := tools.identify(ctx, cache, tool, c.environment())
 		if err != nil {
 			return c, err
 		}

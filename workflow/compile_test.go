@@ -16,7 +16,14 @@ func TestMistakesSayWhereAndWhatToDo(t *testing.T) {
 	}
 	hundred := "[" + strings.Join(strings.Fields(strings.Trim(fmt.Sprint(numbers(100)), "[]")), ",") + "]"
 	for source, message := range map[string]string{
-		"":                                    "w.yaml:1:1: the file is empty",
+		"": "w.yaml:1:1: the file is empty",
+		"stages:\n  a: {uses: say}\n  b: {uses: say}\n  c: {uses: say}\n   d: {uses: say}\n  e: {uses: say}": "5:4: not valid YAML",
+		"stages: {a: {uses: say, with: {rate:0.3}}}":                                                         "put a space after the colon",
+		"stages: {a: {uses: [say]}}":                                                                         "must be text",
+		"params: {d: x}\nstages: {a: {uses: say, with: {word: $d/x}}}":                                       "write ${d}",
+		"params: {d: 1}\nsweep: {d: [1, 2]}\nstages: {a: {uses: say}}":                                       "the sweep over d reaches no stage",
+		"params: {f: ./f}\nstages: {a: {run: x, with: {o: '--in=${f}'}}}":                                    "files go under in",
+		"stages: {a: {run: x, with: {o: '-x --in=/etc'}}}":                                                   "files go under in",
 		"- a":                                 "1:1: the workflow must be a mapping",
 		"name: x":                             "1:1: the workflow has no stages",
 		"stagse: {}":                          `1:1: the workflow: unknown field "stagse"; did you mean "stages"?`,
@@ -49,7 +56,7 @@ func TestMistakesSayWhereAndWhatToDo(t *testing.T) {
 		"stages: {a: {uses: tally}, b: {uses: say, in: {after: a}}}":                   `1:55: stage "b": after must be of kind text, but stage "a" makes number; give it a stage that uses say`,
 		"stages: {a: {uses: say}, b: {uses: say, in: {file: a/txet.txt}}}":             `did you mean "text.txt"?`,
 		"stages: {a: {uses: say, in: {after: b}}, b: {uses: say, in: {after: a}}}":     `1:69: stage "b": a cycle: a reads b reads a`,
-		"params: {x: {type: path}}\nstages: {a: {uses: say}}":                          "1:10: parameter x has no value; give it one with --set x=...",
+		"params: {x: {type: path}}\nstages: {a: {uses: say, in: {file: $x}}}":          "1:10: parameter x has no value; give it one with --set x=...",
 		"params: {x: {type: int, default: 1.5}}\nstages: {a: {uses: say}}":             "1:34: parameter x must be a whole number",
 		"params: {x: ./f}\nstages: {a: {uses: say, with: {word: $x}}}":                 "files go under in",
 		"sweep: {x: [1]}\nstages: {a: {uses: say}}":                                    `1:9: no parameter "x"`,
@@ -67,6 +74,22 @@ func TestMistakesSayWhereAndWhatToDo(t *testing.T) {
 	} {
 		if _, err := workflow.Compile(workflow.Request{File: "w.yaml", Source: source}, types); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("%.200s\ngives: %.400v\nwant:  %s", source, err, message)
+		}
+	}
+}
+
+func TestDeclarationsAreChecked(t *testing.T) {
+	type narrow struct {
+		say
+		N int32 `with:"n"`
+	}
+	type untagged struct {
+		say
+		F workflow.File `in:"f"`
+	}
+	for message, spec := range map[string]any{"not a pointer": &say{}, "with Run or Split": struct{}{}, "n must be a string": narrow{}, "f must be a File with a file tag": untagged{}} {
+		if err := (&workflow.Type{Spec: spec}).Validate(); err == nil || !strings.Contains(err.Error(), message) {
+			t.Errorf("%T: %v", spec, err)
 		}
 	}
 }
@@ -108,7 +131,7 @@ sweep: {organism: [{species: yeast, dim: 2}, {species: human, dim: 4}, {species:
 stages:
   both: {uses: say, with: {word: $species, count: $dim}}
   dim:  {uses: say, with: {count: $dim}}
-  all:  {uses: say, in: {after: both}, gather: organism}
+  all:  {uses: say, in: {after: both}, gather: dim}
 `
 	for set, ids := range map[string]string{
 		"":              "both/species=yeast,dim=2 both/species=human,dim=4 both/species=a%2Fb,dim=4 dim/dim=2 dim/dim=4 all",
@@ -117,6 +140,8 @@ stages:
 	} {
 		want(t, strings.ReplaceAll(statuses(newLab(t).run(source, strings.Fields(set)...)), ":ran", ""), ids)
 	}
+	_, err := workflow.Compile(workflow.Request{Source: source, Set: []string{"species=humna"}}, types)
+	want(t, fmt.Sprint(err), `--set species: no row of the sweep over organism has species "humna"; did you mean "human"?`)
 }
 
 func FuzzCompile(f *testing.F) {

@@ -124,7 +124,7 @@ func (d *definition) readParam(name, value *syntax.Node) {
 			p.kind = ""
 		}
 	}
-	if p.kind == "" && p.value != nil && looksLikePath(p.value.Text) {
+	if p.kind == "" && p.value != nil && looksLikePath(p.value.Text) && len(p.value.Text) > 1 {
 		p.kind = "path"
 	}
 	if p.value != nil {
@@ -190,6 +190,9 @@ func (d *definition) readStage(name, body *syntax.Node) {
 		if value := body.Get(field); value != nil && body.Get("uses") != nil {
 			d.Add(value.Pos, "%s: only a stage with run has %s", what, field)
 		}
+	}
+	for _, value := range append([]*syntax.Node{body.Get("uses"), body.Get("run")}, body.Get("gather").Elements()...) {
+		d.text(value, what+": uses, run and each name under gather")
 	}
 	d.mapping(body.Get("in"), what+": in")
 	d.mapping(body.Get("with"), what+": with")

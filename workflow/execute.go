@@ -15,13 +15,16 @@ import (
 )
 
 type flightKey struct {
-	key    artifacts.Key
-	forced bool
+	key artifacts.Key
+	// A failure under one stage's limits says nothing of another's.
+	forced   bool
+	deadline time.Duration
+	retries  int
 }
 
 // once lets equal tasks share one computation.
 func (r *runner) once(p *piece, obtain func() (*artifacts.Record, error)) (*artifacts.Record, error) {
-	flight, _ := r.flights.LoadOrStore(flightKey{p.key, r.forced[p.stage.node]}, sync.OnceValues(obtain))
+	flight, _ := r.flights.LoadOrStore(flightKey{p.key, r.forced[p.stage.node], p.stage.deadline, p.stage.retries}, sync.OnceValues(obtain))
 	return flight.(func() (*artifacts.Record, error))()
 }
 
@@ -121,19 +124,18 @@ func (r *runner) execute(ctx context.Context, p *piece, parts []*artifacts.Recor
 }
 
 func (r *runner) commit(ctx context.Context, p *piece, record *artifacts.Record, parts []*artifacts.Record) error {
-	scope := artifacts.Shared
-	if p.transient {
-		scope = artifacts.Private
-	} else if r.forced[p.stage.node] {
-		scope = artifacts.Overriding
+	if r.forced[p.stage.node] || p.previous != nil {
+		record.Replaces = time.Now().UTC()
 	}
-	if err := r.Cache.Commit(ctx, record, scope); err != nil {
+	if err := r.Cache.Commit(ctx, record, !p.transient); err != nil {
 		return err
 	}
 	r.fresh.Store(p.key, true)
 	r.advance(p, 1)
 	p.stage.meter.mu.Lock()
-	p.stage.entry.Tasks.Ran++
+	if p.previous == nil || !slices.Equal(p.previous.Files, record.Files) {
+		p.stage.entry.Tasks.Ran++
+	}
 	p.stage.meter.mu.Unlock()
 	for i, part := range p.parts {
 		if part.transient {
@@ -160,6 +162,9 @@ func (r *runner) attempt(ctx context.Context, p *piece, parts []*artifacts.Recor
 		defer cancel()
 	}
 	job, needed := r.newJob(ctx, p, cores), []File{}
+	if p.previous != nil {
+		job.Previous = p.previous.Sources
+	}
 	if p.task.Step != "" {
 		needed = p.task.files()
 	}
@@ -176,10 +181,17 @@ func (r *runner) attempt(ctx context.Context, p *piece, parts []*artifacts.Recor
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = cmp.Or(context.Cause(ctx), err)
 	}
-	if err == nil {
-		err = r.files.recheck(context.WithoutCancel(ctx), p.task.files())
+	used := map[artifacts.Digest]bool{}
+	for _, file := range p.task.files() {
+		used[file.Digest] = true
+	}
+	for _, path := range p.stage.paths() {
+		if err == nil {
+			err = path.recheck(context.WithoutCancel(ctx), used)
+		}
 	}
 	if err != nil {
+		p.stage.keepLog(job)
 		return nil, err
 	}
 	return job.result()

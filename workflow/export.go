@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +21,18 @@ const exportGrace = 400 * time.Millisecond
 
 // checkOut finds an unusable folder of results before the work, not after it.
 func (r *runner) checkOut() error {
+	var written map[string]bool
+	for name, read := range r.inputsInOut() {
+		if !read || !filepath.IsLocal(name) {
+			continue
+		}
+		if written == nil {
+			written = outdir.Written(r.Out)
+		}
+		if written[name] && slices.ContainsFunc(r.graph.nodes, func(n *node) bool { return n.export && strings.HasPrefix(name, n.id+"/") }) {
+			return fmt.Errorf("this run reads %s, and would replace it with a result; copy it elsewhere, or choose another --out", filepath.Join(r.Out, name))
+		}
+	}
 	if err := os.MkdirAll(filepath.Join(r.Out, outdir.Private), 0o777); err != nil {
 		return fmt.Errorf("cannot write results to %s; choose another folder with --out: %w", r.Out, err)
 	}
@@ -47,8 +60,11 @@ func (r *runner) export(ctx context.Context, folder *outdir.Folder) error {
 			items, owners[item.Name] = append(items, item), s
 		}
 	}
-	spared := r.spared()
-	if err := folder.Prune(func(name string) bool { return owners[name] != nil || spared(name) }); err != nil {
+	// Earlier results stay if this run reads them, or if it is a lone stage and they are another's.
+	inputs, lone := r.inputsInOut(), r.graph.Request.Type
+	if err := folder.Prune(func(name string) bool {
+		return owners[name] != nil || name == RecordFile || inputs[name] || lone != "" && !strings.HasPrefix(name, lone+"/")
+	}); err != nil {
 		return err
 	}
 	stale := folder.Stale(items)
@@ -76,7 +92,7 @@ func (r *runner) items(ctx context.Context, s *stage) (items []outdir.Item) {
 	if !s.export {
 		files = nil
 	}
-	if log := s.entry.Log; log != nil && (s.export || s.entry.Status == Failed) {
+	if log := s.entry.Log; log != nil && (s.export || s.record == nil) {
 		files = append([]File{*log}, files...)
 	}
 	for _, file := range files {
@@ -90,27 +106,24 @@ func (r *runner) items(ctx context.Context, s *stage) (items []outdir.Item) {
 	return items
 }
 
-// spared tells which earlier results stay: this run's inputs, and for a lone stage, those of other stages.
-func (r *runner) spared() func(name string) bool {
+// inputsInOut returns the files that this run reads, by their names from the folder of results.
+func (r *runner) inputsInOut() map[string]bool {
 	out, _ := filepath.Abs(r.Out)
-	inputs, seen := map[string]bool{RecordFile: true}, map[*pathInput]bool{nil: true}
+	inputs, seen := map[string]bool{}, map[*pathInput]bool{}
 	for _, n := range r.graph.nodes {
-		for _, input := range n.inputs {
-			for _, s := range input.sources {
-				if seen[s.path] {
-					continue
-				}
-				seen[s.path] = true
-				root, _ := filepath.Abs(s.path.root)
-				for _, name := range append([]string{exportedFile}, s.path.names...) {
-					relative, _ := filepath.Rel(out, filepath.Join(root, name))
-					inputs[relative] = true
-				}
+		for _, p := range n.paths() {
+			if seen[p] {
+				continue
 			}
+			root, _ := filepath.Abs(p.root)
+			for _, name := range append([]string{exportedFile}, p.names...) {
+				relative, _ := filepath.Rel(out, filepath.Join(root, name))
+				inputs[relative] = name != exportedFile || p.exported != nil
+			}
+			seen[p] = true
 		}
 	}
-	lone := r.graph.Request.Type
-	return func(name string) bool { return inputs[name] || lone != "" && !strings.HasPrefix(name, lone+"/") }
+	return inputs
 }
 
 func (r *runner) save(ctx context.Context, folder *outdir.Folder, record *RunRecord) error {

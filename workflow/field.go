@@ -13,7 +13,7 @@ import (
 	"github.com/pollux/pollux/workflow/internal/syntax"
 )
 
-// A Field is an input or a parameter, read from the tags of a struct field:
+// A Field is an input or a parameter, read from the tags of a struct field, which may be in an embedded struct:
 //
 //	Networks Input   `in:"networks" kinds:"networks,files" list:"true" help:"..."`
 //	Labels   File    `in:"labels" file:"sets.gmt" optional:"true" help:"..."`
@@ -33,13 +33,15 @@ type Field struct {
 	Kinds []string
 	// File names the result that an input of a single File picks from a stage.
 	File string
+	// Beside names an earlier input. If this one is not given, it is that one's stage's File, if it has it.
+	Beside string
 
 	// Type is string, int, float or bool.
 	Type              string
 	Default, Min, Max string
 	OneOf             []string
 
-	index int
+	index []int
 }
 
 var fieldCache sync.Map
@@ -49,11 +51,11 @@ func fieldsOf(spec reflect.Type) []Field {
 		return cached.([]Field)
 	}
 	var fields []Field
-	for declared := range spec.Fields() {
+	for _, declared := range reflect.VisibleFields(spec) {
 		tag := declared.Tag
 		f := Field{
-			Name: tag.Get("in") + tag.Get("with"), Help: tag.Get("help"), IsInput: tag.Get("in") != "", index: declared.Index[0],
-			Kinds: commaList(tag.Get("kinds")), File: tag.Get("file"),
+			Name: tag.Get("in") + tag.Get("with"), Help: tag.Get("help"), IsInput: tag.Get("in") != "", index: declared.Index,
+			Kinds: commaList(tag.Get("kinds")), File: tag.Get("file"), Beside: tag.Get("beside"),
 			Default: tag.Get("default"), Min: tag.Get("min"), Max: tag.Get("max"), OneOf: commaList(tag.Get("oneof")),
 		}
 		if f.IsInput {
@@ -99,7 +101,7 @@ func (f Field) Allowed() string {
 
 // set parses a value, or the default if that is nil, into the struct's field.
 func (f Field) set(spec reflect.Value, value *syntax.Node) error {
-	target := spec.Field(f.index)
+	target := spec.FieldByIndex(f.index)
 	if value == nil || value.Kind == syntax.Null {
 		if f.Default == "" {
 			return nil
@@ -114,7 +116,7 @@ func (f Field) set(spec reflect.Value, value *syntax.Node) error {
 		return f.setScalar(target, value)
 	}
 	items := value.Elements()
-	if value.Kind == syntax.Scalar && value.Line == 0 { // a flag or a default
+	if value.Kind == syntax.Scalar && value.IsFlag() { // a flag or a default
 		items = flagList(value.Pos, value.Text)
 	}
 	for _, item := range items {

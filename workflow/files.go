@@ -18,30 +18,21 @@ type files struct {
 	cache *artifacts.Cache
 
 	mu      sync.Mutex
-	users   map[artifacts.Digest]userFile
+	users   map[artifacts.Digest]string
 	origins map[artifacts.Digest]string
 }
 
-type userFile struct {
-	path  string
-	stamp artifacts.Stamp
-}
-
 func newFiles(cache *artifacts.Cache) *files {
-	return &files{cache: cache, users: map[artifacts.Digest]userFile{}, origins: map[artifacts.Digest]string{}}
+	return &files{cache: cache, users: map[artifacts.Digest]string{}, origins: map[artifacts.Digest]string{}}
 }
 
 // identify finds the content of one of the user's files, and remembers where it lies.
 func (f *files) identify(ctx context.Context, path string) (artifacts.Blob, error) {
-	stamp, err := artifacts.StampOf(path)
-	if err != nil {
-		return artifacts.Blob{}, err
-	}
 	blob, err := f.cache.Identify(ctx, path)
 	if err == nil {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		f.users[blob.Digest], f.origins[blob.Digest] = userFile{path, stamp}, path
+		f.users[blob.Digest], f.origins[blob.Digest] = path, path
 	}
 	return blob, err
 }
@@ -64,14 +55,14 @@ func (f *files) origin(file File) string {
 	return file.Name
 }
 
-// source returns one of the user's files with that content, or the zero userFile.
-func (f *files) source(file File) userFile {
+// source returns one of the user's files with that content, or "".
+func (f *files) source(file File) string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.users[file.Digest]
 }
 
-func (f *files) isUsers(file File) bool { return f.source(file).path != "" }
+func (f *files) isUsers(file File) bool { return f.source(file) != "" }
 
 func changedError(path string) error {
 	return fmt.Errorf("%s changed during the run, so nothing was stored; run again", path)
@@ -82,16 +73,16 @@ func (f *files) read(ctx context.Context, file File, read func(io.Reader) error)
 		return errors.New("an input lacks a file that its kind should have")
 	}
 	source := f.source(file)
-	if source.path == "" {
+	if source == "" || f.cache.Has(ctx, file.Blob) { // a stage's result may equal a file that the user goes on to edit
 		return f.cache.Read(ctx, File{Name: f.origin(file), Blob: file.Blob}, read)
 	}
-	r, err := os.Open(source.path)
+	r, err := os.Open(source)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
 	if err = file.Read(artifacts.Cancellable(ctx, r), read); errors.Is(err, artifacts.ErrMismatch) {
-		return changedError(source.path)
+		return changedError(source)
 	}
 	return err
 }
@@ -99,20 +90,4 @@ func (f *files) read(ctx context.Context, file File, read func(io.Reader) error)
 // fetch downloads, side by side, those of the files that only the remote has.
 func (f *files) fetch(ctx context.Context, wanted []File) error {
 	return f.cache.Fetch(ctx, slices.DeleteFunc(wanted, f.isUsers)...)
-}
-
-// recheck fails if one of the user's files no longer holds what it was keyed by.
-func (f *files) recheck(ctx context.Context, used []File) error {
-	for _, file := range used {
-		source := f.source(file)
-		if source.path == "" {
-			continue
-		}
-		if stamp, _ := artifacts.StampOf(source.path); stamp != source.stamp {
-			if blob, _ := artifacts.Identify(ctx, source.path); blob != file.Blob {
-				return changedError(source.path)
-			}
-		}
-	}
-	return nil
 }

@@ -40,6 +40,8 @@ type binding struct {
 	sources []source
 	// several is set for a list and for a gathered input, even with one member.
 	several bool
+	// implied is set if it was not given, and is taken from beside another if it is there.
+	implied bool
 }
 
 // A source is a node, one file of a node, or the user's files.
@@ -48,6 +50,23 @@ type source struct {
 	file  string
 	path  *pathInput
 	sweep []Setting // the gathered settings
+}
+
+// paths returns the user's files that n reads.
+func (n *node) paths() (paths []*pathInput) {
+	for _, b := range n.inputs {
+		for _, s := range b.sources {
+			if s.path != nil {
+				paths = append(paths, s.path)
+			}
+		}
+	}
+	return paths
+}
+
+func (n *node) volatile() bool {
+	v, ok := n.spec.(Volatile)
+	return ok && v.Volatile()
 }
 
 // upstream returns the nodes that n reads, some perhaps twice.
@@ -110,19 +129,47 @@ func Compile(request Request, types Catalogue) (*Graph, error) {
 		made: map[instance]*node{}, byID: map[string]*node{}, open: map[*stageDef]bool{}, paths: map[string]*pathInput{},
 	}
 	for _, p := range d.params {
-		if d.axisOf(p.name.Text) < 0 && p.value.Kind != syntax.Null {
+		if d.axisOf(p.name.Text) < 0 && p.value != nil && p.value.Kind != syntax.Null {
 			c.graph.params = append(c.graph.params, Setting{p.name.Text, p.value.Flat()})
 		}
 	}
-	for _, def := range d.stages {
+	for _, def := range c.requested(request.Stages) {
 		for at := point(0); int(at) < d.combinations() && !d.Full(); at++ {
 			c.instantiate(def, at)
+		}
+	}
+	for _, a := range d.axes {
+		if len(a.rows) > 1 && !a.used && d.Err() == nil && len(request.Stages) == 0 {
+			d.Add(a.label.Pos, "the sweep over %s reaches no stage; use it in one as $%s", a.label.Text, a.params[0])
 		}
 	}
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
 	return c.graph, c.graph.limitTo(request.Stages)
+}
+
+// requested returns the named stages, or all. The others' parameters need no values.
+func (c *compiler) requested(ids []string) (defs []*stageDef) {
+	for _, id := range ids {
+		name, _, _ := strings.Cut(id, "/")
+		if c.byName[name] == nil {
+			c.Add(syntax.Pos{Origin: c.graph.Request.File}, "there is no stage %q; %s", name, syntax.Suggest(name, c.stageNames()))
+			return nil
+		}
+		defs = append(defs, c.byName[name])
+	}
+	if len(ids) == 0 {
+		return c.stages
+	}
+	return defs
+}
+
+func (d *definition) stageNames() (names []string) {
+	for _, s := range d.stages {
+		names = append(names, s.name.Text)
+	}
+	return names
 }
 
 // instantiate returns the node that serves a stage at a point, or nil after a mistake.
@@ -153,13 +200,13 @@ func (c *compiler) instantiate(def *stageDef, at point) *node {
 // gathered returns the axes that a stage takes all at once, ascending.
 func (c *compiler) gathered(def *stageDef) (axes []int) {
 	for _, name := range def.body.Get("gather").Elements() {
-		at := c.axisOf(name.Text)
-		if at < 0 {
-			at = slices.IndexFunc(c.axes, func(a *axis) bool { return a.label.Text == name.Text })
+		before := len(axes)
+		for at, a := range c.axes {
+			if slices.Contains(a.names, name.Text) {
+				axes = append(axes, at)
+			}
 		}
-		if at >= 0 {
-			axes = append(axes, at)
-		} else {
+		if len(axes) == before {
 			c.param(name.Pos, name.Text) // one that is declared but not swept has just one value
 		}
 	}

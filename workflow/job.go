@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -27,6 +29,8 @@ type Job struct {
 	Log     hclog.Logger
 	// Parts are the results of the Work's parts, in order.
 	Parts []Member
+	// Previous has the sources of a Volatile stage's cached result, if there is one.
+	Previous []artifacts.Source
 
 	task     *Task
 	files    *files
@@ -36,6 +40,8 @@ type Job struct {
 
 	mu      sync.Mutex
 	written map[string]File
+	sources []artifacts.Source
+	folder  string
 	notes   []string
 	log     *File
 }
@@ -113,6 +119,31 @@ func (j *Job) Keep(name string, file File) error {
 	return j.add(File{Name: name, Blob: file.Blob})
 }
 
+// Folder returns a folder to work in. It goes when the task succeeds; after a failure
+// or a kill, the next attempt finds what this one left.
+func (j *Job) Folder() (_ string, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.folder, err = j.files.cache.Partial(j.task.Key())
+	return j.folder, err
+}
+
+// Move adds a file in the Folder to the result, without copying it.
+func (j *Job) Move(name, path string) (file File, err error) {
+	if file.Blob, err = j.files.cache.Adopt(j.Context, path); err != nil {
+		return File{}, err
+	}
+	file.Name = name
+	return file, j.add(file)
+}
+
+// Cite puts the address of one of the result's files into the run record.
+func (j *Job) Cite(source artifacts.Source) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.sources = append(j.sources, source)
+}
+
 func (j *Job) add(file File) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -122,7 +153,10 @@ func (j *Job) add(file File) error {
 
 // result describes what the step wrote.
 func (j *Job) result() (*artifacts.Record, error) {
-	record := &artifacts.Record{Maker: j.task.maker(), Notes: j.notes, Log: j.log}
+	if j.folder != "" {
+		artifacts.RemoveScratch(j.folder)
+	}
+	record := &artifacts.Record{Maker: j.task.maker(), Notes: j.notes, Log: j.log, Sources: j.sources}
 	record.Files = slices.SortedFunc(maps.Values(j.written), func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 	file, ok := j.written[MetricsFile]
 	if !ok {
@@ -132,15 +166,20 @@ func (j *Job) result() (*artifacts.Record, error) {
 	if err := j.files.read(context.WithoutCancel(j.Context), file, artifacts.CopyTo(&text)); err != nil {
 		return nil, err
 	}
-	var metrics map[string]*float64
-	if err := json.Unmarshal(text.Bytes(), &metrics); err != nil {
-		return nil, fmt.Errorf("%s must be a flat JSON object of finite numbers, with null for a missing one: %w", MetricsFile, err)
+	// Hours of work must not be lost to a metric. Python writes NaN, which is not JSON.
+	var metrics Values
+	if json.Unmarshal(notFinite.ReplaceAll(text.Bytes(), []byte(": null")), &metrics) != nil {
+		record.Notes = append(record.Notes, MetricsFile+" is not a JSON object, so it gives no metrics")
 	}
 	record.Metrics = map[string]float64{}
-	for name, value := range metrics {
-		if value != nil {
-			record.Metrics[name] = *value
+	for _, name := range slices.Sorted(maps.Keys(metrics)) {
+		if value, err := strconv.ParseFloat(string(metrics[name]), 64); err == nil {
+			record.Metrics[name] = value
+		} else {
+			record.Notes = append(record.Notes, fmt.Sprintf("the metric %s is not a finite number, and counts as missing", name))
 		}
 	}
 	return record, nil
 }
+
+var notFinite = regexp.MustCompile(`:\s*-?(NaN|Infinity)\b`)

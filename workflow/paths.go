@@ -29,9 +29,10 @@ type pathInput struct {
 	// exported is set for a folder of results, which can stand for its stage.
 	exported *exportedArtifact
 
-	once  sync.Once
-	files []File
-	err   error
+	once   sync.Once
+	files  []File
+	stamps []artifacts.Stamp // from before each was read
+	err    error
 }
 
 // exportedFile, in a stage's folder of results, lists the whole artifact, internal files too.
@@ -54,7 +55,7 @@ func (c *compiler) locate(value *syntax.Node) string {
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(value.Text, "~/") {
 		return filepath.Join(home, value.Text[2:])
 	}
-	if value.Line == 0 || filepath.IsAbs(value.Text) {
+	if value.IsFlag() || filepath.IsAbs(value.Text) {
 		return filepath.Clean(value.Text)
 	}
 	return filepath.Join(c.folder, value.Text)
@@ -181,10 +182,11 @@ func (p *pathInput) member(ctx context.Context, files *files, kinds []string) (M
 	p.once.Do(func() {
 		for _, name := range p.names {
 			file := File{Name: name}
+			stamp, _ := artifacts.StampOf(filepath.Join(p.root, name))
 			if file.Blob, p.err = files.identify(ctx, filepath.Join(p.root, name)); p.err != nil {
 				return
 			}
-			p.files = append(p.files, file)
+			p.files, p.stamps = append(p.files, file), append(p.stamps, stamp)
 		}
 	})
 	plain := Member{Kind: KindFiles, Lone: p.lone, Files: p.files}
@@ -197,4 +199,20 @@ func (p *pathInput) member(ctx context.Context, files *files, kinds []string) (M
 		}
 	}
 	return Member{Kind: p.exported.Kind, Files: p.exported.Files}, nil
+}
+
+// recheck fails if a file with one of the digests no longer holds what it was keyed by.
+func (p *pathInput) recheck(ctx context.Context, used map[artifacts.Digest]bool) error {
+	for i, file := range p.files {
+		if !used[file.Digest] {
+			continue
+		}
+		path := filepath.Join(p.root, file.Name)
+		if stamp, _ := artifacts.StampOf(path); stamp != p.stamps[i] {
+			if blob, _ := artifacts.Identify(ctx, path); blob != file.Blob {
+				return changedError(path)
+			}
+		}
+	}
+	return nil
 }

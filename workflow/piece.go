@@ -26,6 +26,7 @@ type piece struct {
 	rank int
 
 	record   *artifacts.Record // if it was found in the cache
+	previous *artifacts.Record // a volatile stage's cached result
 	progress float64
 }
 
@@ -83,7 +84,7 @@ func (n *node) override(needs Needs) Needs {
 // wanted reports whether a cached result will do for the piece.
 func (r *runner) wanted(p *piece) bool {
 	_, fresh := r.fresh.Load(p.key)
-	return fresh || !r.forced[p.stage.node]
+	return fresh || !r.forced[p.stage.node] && p.previous == nil
 }
 
 func (r *runner) lookup(ctx context.Context, p *piece) (err error) {

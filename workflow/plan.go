@@ -51,7 +51,9 @@ func Plan(ctx context.Context, graph *Graph, options Options) ([]Forecast, error
 		}
 		switch {
 		case records[i] != nil:
-			f.Action = "cached"
+			if f.Action = "cached"; n.volatile() {
+				f.Why = []string{"the run will ask the server whether that is current"}
+			}
 		case r.forced[n]:
 			f.Why = []string{"forced"}
 		default:

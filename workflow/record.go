@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -95,6 +94,7 @@ type Entry struct {
 	Metrics     map[string]float64 `json:"metrics"`
 	Notes       []string           `json:"notes,omitempty"`
 	Results     []File             `json:"results,omitempty"`
+	Sources     []artifacts.Source `json:"sources,omitempty"`
 	Log         *File              `json:"log,omitempty"`
 	Error       string             `json:"error,omitempty"`
 }
@@ -111,6 +111,7 @@ func newEntry(n *node) *Entry {
 
 func (e *Entry) describe(n *node, record *artifacts.Record) {
 	e.Status, e.TaskSeconds, e.Notes, e.Results, e.Log = Cached, record.Seconds, record.Notes, n.results(record.Files), record.Log
+	e.Sources = record.Sources
 	maps.Copy(e.Metrics, record.Metrics)
 	if e.Tasks.Ran > 0 {
 		e.Status = Ran
@@ -119,9 +120,6 @@ func (e *Entry) describe(n *node, record *artifacts.Record) {
 
 func (e *Entry) fail(err error) {
 	e.Status, e.Error, e.Results = Failed, explainFullDisk(err).Error(), nil
-	if failure, ok := errors.AsType[*commandError](err); ok {
-		e.Log = failure.log
-	}
 }
 
 func (r *runner) newRecord() *RunRecord {

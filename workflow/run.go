@@ -75,6 +75,15 @@ type stage struct {
 	meter  meter
 }
 
+// keepLog shows what a task printed before it failed or was stopped.
+func (s *stage) keepLog(job *Job) {
+	job.mu.Lock()
+	defer job.mu.Unlock()
+	if job.log != nil {
+		s.entry.Log = job.log
+	}
+}
+
 func newRunner(graph *Graph, options Options) (*runner, error) {
 	options.Jobs, options.Memory = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)), cmp.Or(options.Memory, 1<<62)
 	options.Out = cmp.Or(options.Out, "results")
@@ -212,7 +221,11 @@ func (r *runner) obtainStage(ctx context.Context, s *stage) (*artifacts.Record, 
 	root := &piece{stage: s, task: task, key: task.Key()}
 	s.entry.Key = root.key
 	return r.once(root, func() (*artifacts.Record, error) {
-		if err := r.lookup(ctx, root); err != nil || root.record != nil {
+		err := r.lookup(ctx, root)
+		if _, fresh := r.fresh.Load(root.key); s.volatile() && !fresh {
+			root.previous, root.record = root.record, nil
+		}
+		if err != nil || root.record != nil {
 			return root.record, err
 		}
 		if err := r.split(ctx, root); err != nil {

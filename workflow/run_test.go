@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -195,6 +196,53 @@ func TestAnInputEditedMidRunStoresNothing(t *testing.T) {
 	l.write("input", "before")
 	l.Observer = nil
 	want(t, statuses(l.run(source))+" "+l.read("out/s/text.txt"), "s:ran before hi")
+}
+
+// A field added to a Task, a Member or a File must enter the key, or be named here.
+func TestEveryFieldOfATaskIsInItsKey(t *testing.T) {
+	for _, typ := range []reflect.Type{reflect.TypeFor[workflow.Task](), reflect.TypeFor[workflow.Member](), reflect.TypeFor[workflow.File](), reflect.TypeFor[workflow.Setting]()} {
+		for _, field := range reflect.VisibleFields(typ) {
+			if !field.IsExported() || field.Tag.Get("json") == "-" {
+				t.Errorf("%s.%s is not in the key", typ, field.Name)
+			}
+		}
+	}
+}
+
+func TestPlanStoresNothing(t *testing.T) {
+	l := newLab(t)
+	_, err := workflow.Plan(t.Context(), l.compile("stages: {a: {uses: tally}, b: {run: 'true'}}"), l.Options)
+	must(t, err)
+	usage, err := l.Cache.Usage(t.Context())
+	_, outErr := os.Stat(l.Out)
+	want(t, err == nil && len(usage) == 0 && errors.Is(outErr, os.ErrNotExist), true)
+}
+
+func TestAResultIsNotReadFromAUsersFileThatOnceEqualledIt(t *testing.T) {
+	l := newLab(t)
+	l.write("input", "hi")
+	l.Observer = onStart(func(id string) {
+		if id == "c" {
+			l.write("input", "edited")
+		}
+	})
+	record := l.run("stages: {a: {uses: say}, b: {uses: say, in: {file: ./input}}, c: {uses: say, in: {after: [a, b]}}}")
+	want(t, record.Status+" "+l.read("out/a/text.txt"), "done hi")
+}
+
+func TestProbesSeeWhatTheCommandSees(t *testing.T) {
+	const source = `stages: {s: {run: 'true', env: [SEEN], tools: ['echo "$SEEN ${UNSEEN-unset}"; false']}}`
+	t.Setenv("SEEN", "seen")
+	t.Setenv("UNSEEN", "secret")
+	want(t, strings.HasSuffix(newLab(t).run(source).Stages[0].Error, "\nseen unset\n"), true)
+}
+
+func TestACommandIsAskedToStopBeforeItIsKilled(t *testing.T) {
+	l := newLab(t)
+	l.KeepGoing = true
+	const script = `run: 'trap "echo asked; exit 1" TERM; sleep 1 & wait'`
+	want(t, statuses(l.run("stages: {hurried: {resources: {time: 500ms}, "+script+"}, patient: {"+script+"}}")), "hurried:failed patient:ran")
+	want(t, l.read("out/hurried/pollux.log"), "asked\n")
 }
 
 func TestATaskIsPlainData(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"iter"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +18,8 @@ const MaxCombinations, maxInstances = 100_000, 2_000_000
 type axis struct {
 	label  *syntax.Node
 	params []string
+	used   bool
+	names  []string // the label and the parameters as written, by any of which it is gathered
 	rows   []map[string]*syntax.Node
 }
 
@@ -59,7 +60,7 @@ func (d *definition) readAxis(label, values *syntax.Node) {
 			d.Add(label.Pos, "%s is swept already, under %s", name, d.axes[other].label.Text)
 		}
 	}
-	d.axes = append(d.axes, a)
+	a.names, d.axes = append([]string{label.Text}, a.params...), append(d.axes, a)
 }
 
 func (a *axis) describe(row map[string]*syntax.Node) string {
@@ -98,13 +99,11 @@ func (d *definition) override(sets, sweeps []string) {
 			if strings.HasPrefix(value.Text, "[") && strings.HasSuffix(value.Text, "]") && p.kind != "string" {
 				value = &syntax.Node{Pos: value.Pos, Kind: syntax.List, Items: flagList(value.Pos, value.Text)}
 			}
+			if slices.ContainsFunc(sweeps, func(sweep string) bool { return strings.HasPrefix(sweep, p.name.Text+"=") }) {
+				d.Add(value.Pos, "%s is under --sweep too; give one or the other", p.name.Text)
+			}
 			p.value = d.checked(p, value)
 			d.narrow(p, []*syntax.Node{value})
-		}
-	}
-	for _, p := range d.params {
-		if p.value == nil && d.axisOf(p.name.Text) < 0 {
-			d.Add(p.name.Pos, "parameter %s has no value; give it one with --set %[1]s=...%s", p.name.Text, parenthesised(p.help))
 		}
 	}
 }
@@ -116,24 +115,31 @@ func parenthesised(text string) string {
 	return " (" + text + ")"
 }
 
-// narrow limits the sweep over a parameter to some values. If it varies together with
-// others and rows have all those values, it keeps just those rows, and returns true.
+// narrow limits the sweep over a parameter to some values. If it is the first of
+// several that vary together, it keeps just the rows with those values, and returns true.
 // Otherwise it takes the parameter out of the sweep.
 func (d *definition) narrow(p *param, values []*syntax.Node) bool {
 	name, at := p.name.Text, d.axisOf(p.name.Text)
 	if at < 0 {
 		return false
 	}
-	a, wanted, found := d.axes[at], map[string]bool{}, map[string]bool{}
+	a, wanted := d.axes[at], map[string]bool{}
 	for _, value := range values {
 		wanted[value.Flat()] = true
 	}
 	rows := slices.DeleteFunc(slices.Clone(a.rows), func(row map[string]*syntax.Node) bool { return !wanted[row[name].Flat()] })
-	for _, row := range rows {
-		found[row[name].Flat()] = true
-	}
 	// Only the first parameter of a row names it: a dim that one row happens to have is still meant for all.
-	if len(a.params) > 1 && a.params[0] == name && len(rows) > 0 && maps.Equal(found, wanted) {
+	if len(a.params) > 1 && a.names[1] == name && len(values) > 0 {
+		var choices []string
+		for _, row := range a.rows {
+			choices = append(choices, row[name].Flat())
+		}
+		for _, value := range values {
+			if !slices.Contains(choices, value.Flat()) {
+				d.Add(value.Pos, "no row of the sweep over %s has %s %q; %s", a.label.Text, name, value.Flat(), syntax.Suggest(value.Flat(), choices))
+				return true
+			}
+		}
 		a.rows = rows
 		return true
 	}
@@ -213,21 +219,27 @@ func (s scope) settings() (settings []Setting) {
 
 func (s scope) lookup(pos syntax.Pos, name string) *syntax.Node {
 	if axis := s.axisOf(name); axis >= 0 {
-		s.reached[name] = true
+		s.reached[name], s.axes[axis].used = true, true
 		return s.axes[axis].rows[s.row(s.at, axis)][name]
 	}
-	if p := s.param(pos, name); p != nil {
-		return p.value
+	p := s.param(pos, name)
+	if p == nil {
+		return nil
 	}
-	return nil
+	if p.value == nil {
+		s.Add(p.name.Pos, "parameter %s has no value; give it one with --set %[1]s=...%s", name, parenthesised(p.help))
+	}
+	return p.value
 }
+
+var bareReference = regexp.MustCompile(`\$(\w+)`)
 
 var reference = regexp.MustCompile(`^\$\w+$|\$\$\{|\$\{\w+\}`)
 
 // substitute replaces $name and ${name}. It returns nil after a mistake. A value
 // that starts with a parameter counts as coming from where that was set.
 func (s scope) substitute(value *syntax.Node) *syntax.Node {
-	if value == nil || value.Line == 0 || value.Kind != syntax.List && !strings.Contains(value.Text, "$") {
+	if value == nil || value.IsFlag() || value.Kind != syntax.List && !strings.Contains(value.Text, "$") {
 		return value
 	}
 	result, ok := *value, true
@@ -245,6 +257,12 @@ func (s scope) substitute(value *syntax.Node) *syntax.Node {
 	if whole := reference.FindString(value.Text); whole != "" && !strings.Contains(whole, "{") {
 		return s.lookup(value.Pos, whole[1:])
 	}
+	for _, match := range bareReference.FindAllStringSubmatch(value.Text, -1) {
+		if slices.ContainsFunc(s.params, func(p *param) bool { return p.name.Text == match[1] }) {
+			s.Add(value.Pos, "inside a text, write ${%s} for the parameter", match[1])
+			return nil
+		}
+	}
 	result.Text = reference.ReplaceAllStringFunc(value.Text, func(match string) string {
 		if match == "$${" {
 			return "${"
@@ -256,8 +274,8 @@ func (s scope) substitute(value *syntax.Node) *syntax.Node {
 		if ok = ok && part != nil && part.Kind == syntax.Scalar; !ok {
 			return ""
 		}
-		if part.IsPath && strings.HasPrefix(value.Text, match) {
-			result.Pos, result.IsPath = part.Pos, true
+		if result.IsPath = result.IsPath || part.IsPath; part.IsPath && strings.HasPrefix(value.Text, match) {
+			result.Pos = part.Pos
 		}
 		return part.Text
 	})

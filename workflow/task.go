@@ -91,7 +91,7 @@ func newTask(typ *Type, step any) (*Task, error) {
 	t := &Task{Type: typ.Name, Version: typ.Version, Step: name, Params: map[string]json.RawMessage{}, Inputs: map[string]Input{}}
 	value := reflect.ValueOf(step)
 	for _, f := range fieldsOf(value.Type()) {
-		switch v := value.Field(f.index).Interface().(type) {
+		switch v := value.FieldByIndex(f.index).Interface().(type) {
 		case File:
 			if Given(v) {
 				t.Inputs[f.Name] = InputOf(File{Blob: v.Blob})
@@ -121,7 +121,7 @@ func (t *Task) decode(typ *Type) (any, error) {
 	}
 	value := reflect.New(reflect.TypeOf(zero)).Elem()
 	for _, f := range fieldsOf(value.Type()) {
-		switch target := value.Field(f.index).Addr().Interface().(type) {
+		switch target := value.FieldByIndex(f.index).Addr().Interface().(type) {
 		case *File:
 			if input := t.Inputs[f.Name]; len(input) > 0 {
 				*target = input[0].Files[0]

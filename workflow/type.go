@@ -7,6 +7,7 @@
 package workflow
 
 import (
+	"fmt"
 	"path"
 	"reflect"
 	"slices"
@@ -23,8 +24,10 @@ type Type struct {
 	Makes string
 	// Results are the files for people and for other stages. Any others are internal.
 	Results []Result
+	// Unexported keeps its results out of the results folder, unless the stage says export.
+	Unexported bool
 	// Spec is a zero struct whose tagged fields are the inputs and parameters (see
-	// Field). It is a Step or a Splitter, and perhaps a Checker.
+	// Field). It is a Step or a Splitter, and perhaps a Checker or Volatile.
 	Spec any
 	// Steps names the steps that a Splitter uses, by zero structs with `in` and `with` fields.
 	Steps map[string]Step
@@ -49,6 +52,12 @@ type Checker interface {
 	Check() error
 }
 
+// A Volatile stage may stand for something that changes, such as an address. If it
+// says so, it runs every time, with Job.Previous to tell it what is cached.
+type Volatile interface {
+	Volatile() bool
+}
+
 // Work is a task, and the tasks whose results it reads as Job.Parts.
 type Work struct {
 	// Step is the stage's Spec or one of its Steps, filled in. The inputs of one of
@@ -71,7 +80,7 @@ type Needs struct {
 }
 
 // KindFiles is the kind of the user's own files and of what a command writes. An
-// input that takes this kind also takes the results of any stage.
+// input that takes this kind also takes named results of any stage.
 const KindFiles = "files"
 
 // IsResult reports whether a file of that name is one of the type's results.
@@ -84,6 +93,33 @@ func (t *Type) IsResult(name string) bool {
 
 // Fields returns the inputs and parameters, in the order of their declaration.
 func (t *Type) Fields() []Field { return fieldsOf(reflect.TypeOf(t.Spec)) }
+
+// Validate finds the mistakes in a declaration.
+func (t *Type) Validate() error {
+	_, runs := t.Spec.(Step)
+	_, splits := t.Spec.(Splitter)
+	if t.Spec == nil || reflect.TypeOf(t.Spec).Kind() != reflect.Struct || !runs && !splits {
+		return fmt.Errorf("the stage type %s: Spec must be a struct, not a pointer, with Run or Split on a value receiver", t.Name)
+	}
+	for _, f := range t.Fields() {
+		spec := reflect.New(reflect.TypeOf(t.Spec)).Elem()
+		field, problem := spec.FieldByIndex(f.index), ""
+		switch {
+		case !field.CanSet():
+			problem = "must be exported"
+		case f.IsInput && !(field.Type() == reflect.TypeFor[File]() && f.File != "" || field.Type() == reflect.TypeFor[Input]() && f.Kinds != nil):
+			problem = "must be a File with a file tag, or an Input with a kinds tag"
+		case !f.IsInput && !slices.Contains([]string{"string", "int", "float", "bool"}, f.Type):
+			problem = "must be a string, int, float64 or bool, a list of one, or a pointer to one"
+		case f.set(spec, nil) != nil:
+			problem = "has a default that it does not allow"
+		default:
+			continue
+		}
+		return fmt.Errorf("the stage type %s: the field %s %s", t.Name, f.Name, problem)
+	}
+	return nil
+}
 
 // stepName returns the name under which the type declares a step; the Spec's is "".
 func (t *Type) stepName(step any) (name string, ok bool) {

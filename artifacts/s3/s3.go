@@ -66,7 +66,7 @@ func (b *Bucket) Get(ctx context.Context, name string) (io.ReadCloser, error) {
 // Stat implements artifacts.Backend.
 func (b *Bucket) Stat(ctx context.Context, name string) (artifacts.Object, error) {
 	info, err := b.client.StatObject(ctx, b.name, b.key(name), minio.StatObjectOptions{})
-	return artifacts.Object{Name: name, Size: info.Size, Modified: info.LastModified}, explain(err)
+	return artifacts.Object{Name: name, Size: info.Size, Modified: info.LastModified, Version: info.ETag}, explain(err)
 }
 
 // Delete implements artifacts.Backend.

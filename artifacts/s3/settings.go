@@ -42,7 +42,7 @@ func SettingsFromEnvironment() (s Settings, err error) {
 	s = Settings{
 		Endpoint: cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), profile.Key("endpoint_url").String()),
 		Region:   cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile.Key("region").String()),
-		Stall:    time.Minute,
+		Stall:    20 * time.Second, // in each of three tries
 	}
 	switch source := cmp.Or(os.Getenv("POLLUX_S3_CREDENTIALS"), FromUser); source {
 	case FromUser:
@@ -106,7 +106,7 @@ func (s Settings) client() (*minio.Client, error) {
 		}
 		return watchedConn{conn, s.Stall}, nil
 	}
-	return minio.New(endpoint.Host, &minio.Options{Creds: s.Credentials, Secure: endpoint.Scheme == "https", Region: s.Region, Transport: transport, MaxRetries: 5})
+	return minio.New(endpoint.Host, &minio.Options{Creds: s.Credentials, Secure: endpoint.Scheme == "https", Region: s.Region, Transport: transport, MaxRetries: 3})
 }
 
 // A watchedConn fails when nothing has moved either way for a while. The client alone would wait for ever on a body.

@@ -29,6 +29,7 @@ var suites = []struct {
 	{"product", product},
 	{"gemini", gemini},
 	{"runner", runner},
+	{"formats", formats},
 }
 
 // A bench is a scratch folder and the settings from the environment.

@@ -55,6 +55,7 @@ func (a *app) cacheCommand() *cobra.Command {
 	}
 	gc.Flags().StringVar(&limits.olderThan, "older-than", "", "delete results that have not been used for this `time`, such as 30d")
 	gc.Flags().StringVar(&limits.maxSize, "max-size", "", "delete results until the rest fit this `size`, such as 50GB")
+	gc.Flags().StringVar(&limits.runsOlderThan, "runs-older-than", "", "also delete run records of this `age`")
 	gc.Flags().StringVar(&limits.grace, "grace", "10m", "spare whatever was used within this `time`")
 	gc.Flags().BoolVarP(&limits.dryRun, "dry-run", "n", false, "only say what would go")
 
@@ -102,18 +103,21 @@ func (a *app) verify(ctx context.Context, store artifacts.Store, repair bool) er
 }
 
 type gcFlags struct {
-	olderThan, maxSize, grace string
-	dryRun                    bool
+	olderThan, runsOlderThan, maxSize, grace string
+	dryRun                                   bool
 }
 
 func (f gcFlags) policy() (p artifacts.Policy, err error) {
 	p = artifacts.Policy{MaxAge: math.MaxInt64, MaxBytes: math.MaxInt64, DryRun: f.dryRun}
-	if p.Grace, err = workflow.ParseDuration(f.grace); err != nil {
-		return p, fmt.Errorf("--grace %w", err)
-	}
-	if f.olderThan != "" {
-		if p.MaxAge, err = workflow.ParseDuration(f.olderThan); err != nil {
-			return p, fmt.Errorf("--older-than %w", err)
+	for _, flag := range []struct {
+		name, text string
+		value      *time.Duration
+	}{{"--grace", f.grace, &p.Grace}, {"--older-than", f.olderThan, &p.MaxAge}, {"--runs-older-than", f.runsOlderThan, &p.RunAge}} {
+		if flag.text == "" {
+			continue
+		}
+		if *flag.value, err = workflow.ParseDuration(flag.text); err != nil {
+			return p, fmt.Errorf("%s %w", flag.name, err)
 		}
 	}
 	if f.maxSize != "" {
@@ -138,7 +142,7 @@ func (a *app) collect(ctx context.Context, store artifacts.Store, flags gcFlags)
 		if flags.dryRun {
 			verb = "would remove"
 		}
-		fmt.Fprintf(w, "%s %d records and %s from %s, leaving %s\n", verb, c.Records, size(c.Freed), store, size(c.Kept))
+		fmt.Fprintf(w, "%s %d records and %s from %s, leaving %s of results\n", verb, c.Records, size(c.Freed), store, size(c.Kept))
 		if c.Spared > 0 {
 			fmt.Fprintf(w, "%s of that is spared only by a live run, or by --grace %s\n", size(c.Spared), flags.grace)
 		}

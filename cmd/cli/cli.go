@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/pollux/pollux/stages"
 	"github.com/pollux/pollux/workflow"
@@ -46,11 +47,14 @@ type app struct {
 
 // Main runs the command in os.Args with the built-in stage types and the given ones, and returns the exit status.
 func Main(extra ...*workflow.Type) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	a := &app{types: append(stages.All(), extra...), stdout: os.Stdout, stderr: os.Stderr}
-	err := a.root().ExecuteContext(ctx)
+	err := a.validate()
+	if err == nil {
+		err = a.root().ExecuteContext(ctx)
+	}
 	if err == nil {
 		return 0
 	}
@@ -63,6 +67,31 @@ func Main(extra ...*workflow.Type) int {
 		return exitFailed
 	}
 	return exitMistake
+}
+
+// stopSignals leaves out the hang-up that nohup has asked to ignore.
+func stopSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+}
+
+// validate finds the mistakes in the stage types' declarations.
+func (a *app) validate() error {
+	shared := pflag.NewFlagSet("", pflag.ContinueOnError)
+	new(runFlags).add(shared)
+	for _, t := range a.types {
+		if err := t.Validate(); err != nil {
+			return err
+		}
+		for _, f := range t.Fields() {
+			if name := f.Flag()[2:]; shared.Lookup(name) != nil || name == "json" || name == "verbose" || name == "help" {
+				return fmt.Errorf("the stage type %s: the field %s would hide the flag %s; rename it", t.Name, f.Name, f.Flag())
+			}
+		}
+	}
+	return nil
 }
 
 func (a *app) root() *cobra.Command {

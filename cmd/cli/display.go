@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"sync"
@@ -102,7 +103,9 @@ func (d *display) Finished(e *workflow.Entry) {
 	switch {
 	case p != nil && p.bar != nil:
 		p.bar.Abort(true)
-		_, _ = d.bars.Write([]byte(e.ID + ": " + string(e.Status) + " in " + duration(e.Seconds) + "\n")) // the table tells it too
+		if e.Status == workflow.Ran {
+			fmt.Fprintf(d.bars, "%s: ran in %s\n", e.ID, duration(e.Seconds))
+		}
 	case d.bars != nil || e.Status == workflow.Skipped:
 	case e.Status == workflow.Failed:
 		d.log.Error("failed", "stage", e.ID)

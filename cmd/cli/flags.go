@@ -91,15 +91,16 @@ func (f *cacheFlags) openLocal(ctx context.Context, log hclog.Logger) (*artifact
 	return artifacts.Open(ctx, folder, log)
 }
 
+func (f *cacheFlags) address() string { return cmp.Or(f.remote, os.Getenv("POLLUX_REMOTE")) }
+
 func (f *cacheFlags) open(ctx context.Context, log hclog.Logger) (*artifacts.Cache, error) {
 	cache, err := f.openLocal(ctx, log)
-	address := cmp.Or(f.remote, os.Getenv("POLLUX_REMOTE"))
-	if err != nil || address == "" {
+	if err != nil || f.address() == "" {
 		return cache, err
 	}
 	// Anything but a plain no means yes, which is the safe side.
 	readOnly := f.readOnly || !slices.Contains([]string{"", "0", "false"}, strings.ToLower(os.Getenv("POLLUX_REMOTE_READ_ONLY")))
-	backend, err := openRemote(address)
+	backend, err := openRemote(f.address())
 	if err == nil {
 		err = cache.Attach(ctx, backend, readOnly)
 	}

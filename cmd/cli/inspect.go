@@ -40,7 +40,11 @@ func (a *app) planCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return show(a, forecasts, func(w io.Writer) { writePlan(w, forecasts) })
+			return show(a, forecasts, func(w io.Writer) {
+				if writePlan(w, forecasts); flags.address() != "" {
+					fmt.Fprintln(w, "This is from the local cache alone; the run may find more in the remote.")
+				}
+			})
 		},
 	}
 	choice.add(cmd)

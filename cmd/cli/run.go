@@ -57,7 +57,13 @@ func (a *app) stageCommand() *cobra.Command {
 	for _, typ := range a.types {
 		request := workflow.Request{Type: typ.Name}
 		cmd := &cobra.Command{
-			Use: typ.Name, Short: typ.Help, Args: cobra.NoArgs,
+			Use: typ.Name, Short: typ.Help,
+			Args: func(_ *cobra.Command, args []string) error {
+				if len(args) > 0 {
+					return fmt.Errorf("%q belongs to no flag; put quotes around a glob, and write a switch's value as in --directed=false", args[0])
+				}
+				return nil
+			},
 			RunE: func(cmd *cobra.Command, _ []string) error {
 				graph, err := workflow.Compile(request, a.types)
 				if err != nil {

@@ -176,11 +176,17 @@ func TestRacingOnOneBucket(t *testing.T) {
 	tr.race(func(i int) []string { return []string{fmt.Sprint("cache", i), "--remote", remote} }, "--remote", remote, "--max-size", "0", "--grace", "0s")
 }
 
-func TestInterruptEndsCommandsAndKeepsWhatFinished(t *testing.T) {
+func TestSignalsEndCommandsAndKeepWhatFinished(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
+		t.Run(signal.String(), func(t *testing.T) { endBy(t, signal) })
+	}
+}
+
+func endBy(t *testing.T, signal syscall.Signal) {
 	tr := newTrial(t, `
 stages:
   first: {run: 'echo done > "$out/x"'}
-  stuck: {in: {x: first}, env: [PIPE], run: 'trap "" TERM INT; sleep 600 > "$PIPE" & wait'}
+  stuck: {in: {x: first}, env: [PIPE], run: 'trap "" TERM INT; sleep 0.1; sleep 600 > "$PIPE" & wait'}
 `)
 	pipe := filepath.Join(tr.folder, "pipe")
 	must(t, syscall.Mkfifo(pipe, 0o666))
@@ -190,13 +196,15 @@ stages:
 	sleeper, err := os.Open(pipe) // returns once the command has opened the other end
 	must(t, err)
 	defer sleeper.Close()
-	must(t, cmd.Process.Signal(os.Interrupt))
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
+	must(t, cmd.Process.Signal(signal))
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 && signal != syscall.SIGKILL {
 		t.Fatal(cmd.ProcessState)
 	}
 	_, err = io.ReadAll(sleeper) // and this once it is dead
 	must(t, err)
-	tr.wantResults("results", map[string]string{"first/x": "done\n"})
+	if signal != syscall.SIGKILL {
+		tr.wantResults("results", map[string]string{"first/x": "done\n"})
+	}
 	if tasks, err := tr.run("cache", "results", "first"); tasks != 0 || err != nil {
 		t.Fatal(tasks, err)
 	}

@@ -29,16 +29,8 @@ type clustering struct {
 }
 
 func (c clustering) Split(job *workflow.Job) (*workflow.Work, error) {
-	rows, cols, err := measureMatrix(job, c.Features)
-	return &workflow.Work{Step: c, Needs: workflow.Needs{Memory: 10*int64(rows)*int64(cols) + affinity.Bytes(rows, cols)}}, err
-}
-
-func measureMatrix(job *workflow.Job, file workflow.File) (rows, cols int, err error) {
-	err = job.Read(file, func(name string, r io.Reader) (err error) {
-		rows, cols, err = table.Measure(name, r)
-		return err
-	})
-	return rows, cols, err
+	size, err := workflow.Parse(job, c.Features, table.Measure)
+	return &workflow.Work{Step: c, Needs: workflow.Needs{Memory: 10*int64(size.Rows)*int64(size.Cols) + affinity.Bytes(size.Rows, size.Cols)}}, err
 }
 
 func (c clustering) Run(job *workflow.Job) error {

@@ -24,7 +24,7 @@ var Embedding = &workflow.Type{
 }
 
 type embedding struct {
-	Diffusion workflow.Input `in:"diffusion" kinds:"diffusion" help:"the walks, from rwr or mixup"`
+	Diffusion workflow.Input `in:"diffusion" kinds:"diffusion,mixture" help:"the walks, from rwr or mixup"`
 	Dim       int            `with:"dim" default:"200" min:"1" help:"the number of dimensions"`
 }
 

@@ -17,7 +17,7 @@ import (
 
 // Mixup is the stage type mixup.
 var Mixup = &workflow.Type{
-	Name: "mixup", Version: 1, Makes: diffusionKind, Spec: mixup{},
+	Name: "mixup", Version: 1, Makes: "mixture", Spec: mixup{},
 	Help:    "Draws pairs of networks by weight, and mixes each pair's walks into a new member.",
 	Results: []workflow.Result{{Name: "samples.tsv", Help: "first, second, lambda: the first network's share"}},
 }
@@ -39,7 +39,7 @@ func (m mixup) Check() error {
 }
 
 func (m mixup) Run(job *workflow.Job) error {
-	c, w, err := openUnmixed(job, m.Diffusion)
+	c, w, err := openDiffusion(job, m.Diffusion)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ type pooling struct {
 }
 
 func (p pooling) Split(job *workflow.Job) (*workflow.Work, error) {
-	c, w, err := openUnmixed(job, p.Diffusion)
+	c, w, err := openDiffusion(job, p.Diffusion)
 	if err != nil {
 		return nil, err
 	}

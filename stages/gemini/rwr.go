@@ -8,11 +8,9 @@ import (
 	"github.com/pollux/pollux/workflow"
 )
 
-const diffusionKind = "diffusion"
-
 // RWR is the stage type rwr.
 var RWR = &workflow.Type{
-	Name: "rwr", Version: 1, Makes: diffusionKind, Spec: rwr{},
+	Name: "rwr", Version: 1, Makes: "diffusion", Spec: rwr{},
 	Help: "Defines a random walk with restart on each network. The stages that read it compute it, a few columns at a time.",
 }
 
@@ -48,14 +46,6 @@ func saveDiffusion(job *workflow.Job, collection workflow.Member, w walks) error
 func openDiffusion(job *workflow.Job, diffusion workflow.Input) (c networks.Collection, w walks, err error) {
 	if c, err = networks.Open(job, diffusion[0]); err == nil {
 		w, err = workflow.ReadJSON[walks](job, diffusion[0].File(walksFile))
-	}
-	return c, w, err
-}
-
-func openUnmixed(job *workflow.Job, diffusion workflow.Input) (networks.Collection, walks, error) {
-	c, w, err := openDiffusion(job, diffusion)
-	if err == nil && w.Mixtures != nil {
-		err = errors.New("the diffusion is mixed already; give this stage the one from rwr")
 	}
 	return c, w, err
 }

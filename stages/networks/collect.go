@@ -1,6 +1,7 @@
 package networks
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/pollux/pollux/stages/ids"
+	"github.com/pollux/pollux/stages/internal/geneid"
 	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/workflow"
 )
@@ -17,142 +20,157 @@ import (
 // collect joins the parsed files, which are its parts, and the merged collections.
 type collect struct {
 	Merged   workflow.Input `in:"merged"`
+	IDs      workflow.Input `in:"ids"`
+	Evidence workflow.File  `in:"evidence"`
 	Sources  []source       `with:"sources"`
-	Exclude  []string       `with:"exclude"`
+	IDType   string         `with:"id_type"`
+	Exclude  exclusion      `with:"exclude"`
 	MinEdges int            `with:"min_edges"`
 }
 
 type source struct {
-	Name  string `json:"name"`
-	Label string `json:"label"`
-	File  string `json:"file"`
+	Label    string `json:"label"`
+	File     string `json:"file"`
+	Evidence string `json:"evidence"`
 }
 
-// A candidate is a network, and the label of the input that it came with.
+// A candidate is a network, the label of the input that it came with, and its file's name if it had one.
 type candidate struct {
 	Entry
-	label string
+	label, file string
 }
 
 func (c collect) Run(job *workflow.Job) error {
-	var candidates []candidate
-	files := make([]parsed, len(c.Sources))
-	for i, s := range c.Sources {
-		var err error
-		if files[i], err = workflow.ReadJSON[parsed](job, job.Parts[i].File(parsedFile)); err != nil {
-			return err
-		}
-		files[i].Entry.Name = s.Name
-		candidates = append(candidates, candidate{files[i].Entry, s.Label})
+	candidates, files, small, err := c.gather(job)
+	if err != nil {
+		return err
 	}
-	for _, member := range c.Merged {
-		other, err := Open(job, member)
+	if candidates, err = c.name(candidates); err != nil {
+		return err
+	}
+	if err := c.readEvidence(job, candidates); err != nil {
+		return err
+	}
+	known, err := ids.Load(job, c.IDs)
+	if err != nil {
+		return err
+	}
+	mapper, err := known.ToType(c.IDType)
+	if err != nil {
+		return err
+	}
+	var entries []Entry
+	unified := unifier{Mapper: mapper}
+	for _, n := range candidates {
+		entry, err := unified.add(job, len(entries), n, c.MinEdges)
 		if err != nil {
 			return err
-		}
-		for _, entry := range other.Networks {
-			candidates = append(candidates, candidate{entry, member.Label})
+		} else if entry.Edges >= c.MinEdges {
+			entries = append(entries, entry)
+		} else {
+			small = append(small, n.Name)
 		}
 	}
-	entries, err := c.choose(job, candidates)
-	if err != nil {
+	if err := cmp.Or(unified.check(c.IDType), c.noteSmall(job, small, len(entries))); err != nil {
 		return err
 	}
 	collection, err := Save(job, entries)
 	if err != nil {
 		return err
 	}
-	c.note(job, files)
+	if noteTallies(job, files); mapper.Kept < mapper.Found()+len(mapper.Lost()) {
+		job.Note("%s", mapper.Summary())
+	}
 	return errors.Join(
-		job.Write("files.tsv", func(w io.Writer) error { return c.writeTallies(w, files) }),
+		job.Write("files.tsv", func(w io.Writer) error { return writeTallies(w, files) }),
+		job.Write(geneid.LostFile, func(w io.Writer) error { return geneid.WriteLost(w, mapper) }),
 		workflow.WriteJSON(job, workflow.MetricsFile, collection.Totals()),
 	)
 }
 
-// choose applies the filters, and tells networks of one name apart by their inputs' labels.
-func (c collect) choose(job *workflow.Job, candidates []candidate) (entries []Entry, err error) {
-	var small []string
+// gather returns all networks but the small ones that parse has named, with the files that they came from.
+func (c collect) gather(job *workflow.Job) (candidates []candidate, files []parsed, small []string, err error) {
+	for i, s := range c.Sources {
+		members, err := workflow.ReadJSON[[]parsed](job, job.Parts[i].File(parsedFile))
+		if err != nil {
+			return nil, nil, nil, err
+		}
+		for _, file := range members {
+			name := stem(cmp.Or(file.Name, s.File))
+			file.Name = path.Join(s.File, file.Name)
+			for _, entry := range file.Entries {
+				entry.Name, entry.Evidence = strings.TrimSuffix(name+"/"+entry.Name, "/"), cmp.Or(s.Evidence, entry.Evidence)
+				candidates = append(candidates, candidate{entry, s.Label, file.Name})
+			}
+			files, small = append(files, file), append(small, file.Small...)
+		}
+	}
+	for _, member := range c.Merged {
+		other, err := Open(job, member)
+		if err != nil {
+			return nil, nil, nil, err
+		}
+		for _, entry := range other.Networks {
+			candidates = append(candidates, candidate{entry, member.Label, ""})
+		}
+	}
+	return candidates, files, small, nil
+}
+
+// name tells networks of one name apart by their inputs' labels, drops the excluded, and sorts the rest.
+func (c collect) name(candidates []candidate) ([]candidate, error) {
 	uses := map[string]int{}
 	for _, n := range candidates {
 		uses[n.Name]++
 	}
-	for _, n := range candidates {
+	for i, n := range candidates {
 		if uses[n.Name] > 1 {
-			n.Name = path.Join(n.label, n.Name)
-		}
-		if excluded(c.Exclude, n.Name) {
-			continue
-		} else if n.Edges < c.MinEdges {
-			small = append(small, n.Name)
-		} else {
-			entries = append(entries, n.Entry)
+			candidates[i].Name = path.Join(n.label, n.Name)
 		}
 	}
-	reason := fmt.Sprintf("fewer than %d edges", c.MinEdges)
-	if c.MinEdges == 1 {
-		reason = "no edges"
+	all := slices.Clone(candidates)
+	if candidates = slices.DeleteFunc(candidates, func(n candidate) bool { return c.Exclude.matches(n.Name) }); len(c.Exclude.Unused) > 0 {
+		var names []string
+		for _, n := range all {
+			names = append(names, n.Name)
+		}
+		return nil, fmt.Errorf("exclude has %q, which matches none of the networks: %s", c.Exclude.Unused[0], table.Few(names))
 	}
-	if len(entries) == 0 {
-		return nil, fmt.Errorf("no network is left: %d had %s (%s), and any others were excluded", len(small), reason, table.Few(small))
-	}
-	if len(small) > 0 {
-		job.Note("left out %s with %s: %s", english.Plural(len(small), "network", ""), reason, table.Few(small))
-	}
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	for i := 1; i < len(entries); i++ {
-		if entries[i].Name == entries[i-1].Name {
-			return nil, fmt.Errorf("two files would both be the network %q; remove or rename one, or pick files with a glob such as *.tsv", entries[i].Name)
+	slices.SortFunc(candidates, func(a, b candidate) int { return strings.Compare(a.Name, b.Name) })
+	for i := 1; i < len(candidates); i++ {
+		if candidates[i].Name == candidates[i-1].Name {
+			return nil, fmt.Errorf("two files would both be the network %q; remove or rename one, or pick files with a glob such as *.tsv", candidates[i].Name)
 		}
 	}
-	return entries, nil
+	return candidates, nil
 }
 
-// oddRows are the counts in files.tsv. Those with a phrase get a note too.
-var oddRows = []struct {
-	column, phrase string
-	count          func(parsed) int
-}{
-	{"repeated", "", func(p parsed) int { return p.Tally.Repeated }},
-	{"self_loops", "self-loops dropped", func(p parsed) int { return p.Tally.SelfLoops }},
-	{"zero_weights", "zero weights dropped", func(p parsed) int { return p.Tally.ZeroWeights }},
-	{"missing_ids", "rows without an id dropped", func(p parsed) int { return p.Tally.MissingIDs }},
-	{"negative_weights", "negative weights made positive", func(p parsed) int { return p.Tally.NegativeWeights }},
-	{"missing_weights", "missing weights set to 1", func(p parsed) int { return p.Tally.MissingWeights }},
+func (c collect) readEvidence(job *workflow.Job, sorted []candidate) error {
+	if !workflow.Given(c.Evidence) {
+		return nil
+	}
+	kinds, err := workflow.Parse(job, c.Evidence, table.ReadPairs)
+	named := 0
+	for i, n := range sorted {
+		if at := slices.IndexFunc(kinds, func(row [2]string) bool { return stem(row[0]) == n.Name || row[0] == n.Name }); at >= 0 {
+			sorted[i].Evidence, named = kinds[at][1], named+1
+		}
+	}
+	if err == nil && named == 0 {
+		return fmt.Errorf("%s names none of the networks", job.Origin(c.Evidence))
+	}
+	return err
 }
 
-func (c collect) note(job *workflow.Job, files []parsed) {
-	var counts []string
-	for _, odd := range oddRows {
-		total := 0
-		for _, file := range files {
-			total += odd.count(file)
-		}
-		if total > 0 && odd.phrase != "" {
-			counts = append(counts, fmt.Sprint(odd.phrase, ": ", total))
-		}
+func (c collect) noteSmall(job *workflow.Job, small []string, left int) error {
+	text := fmt.Sprintf("%s with fewer than %d edges: %s", english.Plural(len(small), "network", ""), c.MinEdges, table.Few(small))
+	switch text = strings.Replace(text, "fewer than 1 edges", "no edges", 1); {
+	case left == 0 && small == nil:
+		return errors.New("no network is left: the input has no file of edges, or all were excluded")
+	case left == 0:
+		return errors.New("no network is left, after leaving out " + text)
+	case small != nil:
+		job.Note("left out %s", text)
 	}
-	if counts != nil {
-		job.Note("%s; see files.tsv", strings.Join(counts, ", "))
-	}
-	for i, file := range files {
-		if file.Tally.Dates != nil {
-			job.Note("%s: a spreadsheet has turned genes into dates, first on lines %s; they match no gene until you mend them", c.Sources[i].File, table.Few(file.Tally.Dates))
-		}
-	}
-}
-
-func (c collect) writeTallies(out io.Writer, files []parsed) error {
-	w := table.NewWriter(out).Text("file", "edges")
-	for _, odd := range oddRows {
-		w.Text(odd.column)
-	}
-	w.Text("read").EndRow()
-	for i, file := range files {
-		w.Text(c.Sources[i].File).Int(file.Entry.Edges)
-		for _, odd := range oddRows {
-			w.Int(odd.count(file))
-		}
-		w.Text(file.Tally.Layout).EndRow()
-	}
-	return w.Flush()
+	return nil
 }

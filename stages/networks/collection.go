@@ -17,9 +17,6 @@ import (
 // Kind is the kind of artifact that holds a Collection.
 const Kind = "networks"
 
-// MaxGenes is far above any genome's count, and well within 32-bit offsets.
-const MaxGenes = 2_000_000
-
 // The internal files of a collection, besides one for each network.
 const indexFile, genesFile = "networks.json", "genes.json"
 
@@ -62,7 +59,7 @@ func ReadGenes(job *workflow.Job, genes workflow.File) ([]string, error) {
 
 // Load reads a stored network.
 func Load(job *workflow.Job, file workflow.File) (*network.Network, error) {
-	return workflow.Parse(job, file, func(_ string, r io.Reader) (*network.Network, error) { return network.Read(r, file.Size) })
+	return workflow.Parse(job, file, func(_ string, r io.Reader) (*network.Network, error) { return network.Decode(r, file.Size) })
 }
 
 // Store adds a network to the job's result, as the given number of that job's.
@@ -86,8 +83,8 @@ func Save(job *workflow.Job, entries []Entry) (Collection, error) {
 		for _, gene := range net.Genes {
 			union[gene] = true
 		}
-		if len(union) > MaxGenes {
-			return Collection{}, fmt.Errorf("the networks have more than the limit of %d genes; are the right columns being read?", MaxGenes)
+		if len(union) > network.MaxGenes {
+			return Collection{}, fmt.Errorf("the networks have more than the limit of %d genes; are the right columns being read?", network.MaxGenes)
 		}
 		entries[i].File.Name = networkFile(i)
 		if err := job.Keep(entries[i].File.Name, entry.File); err != nil {

@@ -2,12 +2,17 @@ package predict
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/pollux/pollux/stages/ids"
+	"github.com/pollux/pollux/stages/internal/geneid"
 	"github.com/pollux/pollux/stages/internal/geneset"
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/mlp"
+	"github.com/pollux/pollux/stages/internal/ontology"
 	"github.com/pollux/pollux/stages/internal/random"
 	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/workflow"
@@ -18,12 +23,14 @@ type dataset struct {
 	mlp.Data
 	genes []string
 	match geneset.Match
-	// vectorless are the genes that were given the mean vector, and unusedSets counts the sets with none of the genes.
+	// vectorless are the genes that were given the mean vector.
 	vectorless []string
-	unusedSets int
+	// aspects has each label's: bp, mf, cc, or nothing.
+	aspects []string
 }
 
-func load(job *workflow.Job, embedding, labels, genes workflow.File) (*dataset, error) {
+func (in Inputs) load(job *workflow.Job) (*dataset, error) {
+	embedding, labels, genes := in.Embedding, in.Labels, in.Genes
 	vectors, err := workflow.Parse(job, embedding, table.ReadMatrix)
 	if err != nil {
 		return nil, err
@@ -40,19 +47,43 @@ func load(job *workflow.Job, embedding, labels, genes workflow.File) (*dataset, 
 	}
 	slices.Sort(d.genes)
 	d.scale(vectors)
-	if err := geneset.CheckOverlap(len(d.genes)-len(d.vectorless), d.vectorless, vectors.RowNames); err != nil {
+	if err := geneid.CheckOverlap(len(d.genes)-len(d.vectorless), d.vectorless, vectors.RowNames); err != nil {
 		return nil, fmt.Errorf("%s does not fit %s: %w", job.Origin(genes), job.Origin(embedding), err)
 	}
-	if d.match, err = geneset.MatchGenes(sets, d.genes); err != nil {
+	known, err := ids.Load(job, in.IDs)
+	if err != nil {
+		return nil, err
+	}
+	if d.match, err = geneset.MatchGenes(sets, d.genes, known); err != nil {
 		return nil, fmt.Errorf("%s does not fit %s: %w", job.Origin(labels), job.Origin(embedding), err)
 	}
-	d.Labels, d.LabelsOf, d.unusedSets = len(d.match.Sets), make([][]int32, len(d.genes)), len(sets)-len(d.match.Sets)
+	d.Labels, d.LabelsOf = len(d.match.Sets), make([][]int32, len(d.genes))
 	for label, members := range d.match.Members {
 		for _, gene := range members {
 			d.LabelsOf[gene] = append(d.LabelsOf[gene], int32(label))
 		}
 	}
-	return d, nil
+	return d, d.findAspects(job, in.Terms)
+}
+
+// findAspects goes by the table of terms, or else by MSigDB's names: GOBP_...
+func (d *dataset) findAspects(job *workflow.Job, terms workflow.File) (err error) {
+	namespaces := map[string]string{}
+	if workflow.Given(terms) {
+		err = job.Read(terms, func(name string, r io.Reader) error {
+			return table.ReadColumns(name, r, []string{"set", "namespace"}, func(_ *table.Reader, fields []string) error {
+				namespaces[fields[0]] = fields[1]
+				return nil
+			})
+		})
+	}
+	for _, set := range d.match.Sets {
+		if prefix, _, _ := strings.Cut(set.Name, "_"); len(prefix) == 4 && strings.HasPrefix(prefix, "GO") {
+			namespaces[set.Name] = prefix[2:]
+		}
+		d.aspects = append(d.aspects, ontology.Aspect(namespaces[set.Name]))
+	}
+	return err
 }
 
 // scale makes the features: each dimension scaled to [0, 1], or 0 if it is constant.

@@ -13,22 +13,21 @@ import (
 
 // A fold trains one model and tests it.
 type fold struct {
-	Embedding workflow.File `in:"embedding"`
-	Labels    workflow.File `in:"labels"`
-	Genes     workflow.File `in:"genes"`
-	Fold      int           `with:"fold"`
-	Folds     int           `with:"folds"`
-	Seed      int           `with:"seed"`
-	Top       int           `with:"top"`
-	MLP       mlp.Settings  `with:"mlp"`
+	Inputs
+	Fold  int          `with:"fold"`
+	Folds int          `with:"folds"`
+	Seed  int          `with:"seed"`
+	Top   int          `with:"top"`
+	MLP   mlp.Settings `with:"mlp"`
 }
 
 const foldFile = "fold.json"
 
 type foldResult struct {
-	Scores    accuracy.Scores `json:"scores"`
-	Epochs    int             `json:"epochs"`
-	BestEpoch int             `json:"best_epoch"`
+	// Scores are for all labels, under "", and for each aspect with a positive test gene.
+	Scores    map[string]accuracy.Scores `json:"scores"`
+	Epochs    int                        `json:"epochs"`
+	BestEpoch int                        `json:"best_epoch"`
 	// Genes are the test genes, and Best has each one's new predictions, the likeliest first.
 	Genes []int          `json:"genes"`
 	Best  [][]prediction `json:"best"`
@@ -42,7 +41,7 @@ type prediction struct {
 func (p prediction) probability() float32 { return float32(1 / (1 + math.Exp(-float64(p.Logit)))) }
 
 func (f fold) Run(job *workflow.Job) error {
-	d, err := load(job, f.Embedding, f.Labels, f.Genes)
+	d, err := f.load(job)
 	if err != nil {
 		return err
 	}
@@ -62,9 +61,28 @@ func (f fold) Run(job *workflow.Job) error {
 		}
 	}
 	return workflow.WriteJSON(job, foldFile, foldResult{
-		Scores: accuracy.Evaluate(logits, positives), Epochs: model.Epochs, BestEpoch: model.BestEpoch,
+		Scores: d.evaluate(logits, positives), Epochs: model.Epochs, BestEpoch: model.BestEpoch,
 		Genes: test, Best: bestNew(logits, positives, f.Top),
 	})
+}
+
+var aspects = []string{"", "bp", "mf", "cc"}
+
+func (d *dataset) evaluate(logits linalg.Matrix, positives [][]int32) map[string]accuracy.Scores {
+	scores := map[string]accuracy.Scores{}
+	for _, aspect := range aspects {
+		var rows [][]float32
+		var truth [][]int32
+		for label, own := range d.aspects {
+			if aspect == "" || aspect == own {
+				rows, truth = append(rows, logits.Row(label)), append(truth, positives[label])
+			}
+		}
+		if slices.ContainsFunc(truth, func(genes []int32) bool { return genes != nil }) {
+			scores[aspect] = accuracy.Evaluate(rows, truth)
+		}
+	}
+	return scores
 }
 
 // bestNew returns each column's top labels among those that it does not have. positives ascend.

@@ -3,33 +3,35 @@ package predict
 import (
 	"errors"
 	"io"
+	"maps"
+	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/pollux/pollux/stages/internal/accuracy"
+	"github.com/pollux/pollux/stages/internal/geneid"
 	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/workflow"
 )
 
 // A summary joins the folds, which are its parts.
 type summary struct {
-	Embedding workflow.File `in:"embedding"`
-	Labels    workflow.File `in:"labels"`
-	Genes     workflow.File `in:"genes"`
-	Epochs    int           `with:"epochs"`
+	Inputs
+	Epochs int `with:"epochs"`
 }
 
-var measures = []struct {
-	name string
-	of   func(accuracy.Scores) float64
-}{
-	{"max_f1", func(s accuracy.Scores) float64 { return s.MaxF1 }},
-	{"micro_auprc", func(s accuracy.Scores) float64 { return s.MicroAUPRC }},
-	{"macro_auprc", func(s accuracy.Scores) float64 { return s.MacroAUPRC }},
+// metrics returns a fold's scores by name.
+func (f foldResult) metrics() map[string]float64 {
+	metrics := map[string]float64{}
+	for aspect, s := range f.Scores {
+		prefix := strings.TrimPrefix(aspect+"_", "_")
+		metrics[prefix+"max_f1"], metrics[prefix+"micro_auprc"], metrics[prefix+"macro_auprc"] = s.MaxF1, s.MicroAUPRC, s.MacroAUPRC
+	}
+	return metrics
 }
 
 func (s summary) Run(job *workflow.Job) error {
-	d, err := load(job, s.Embedding, s.Labels, s.Genes)
+	d, err := s.load(job)
 	if err != nil {
 		return err
 	}
@@ -42,41 +44,44 @@ func (s summary) Run(job *workflow.Job) error {
 			cutShort++
 		}
 	}
-	job.Note("%d of the labels' %d genes matched, among %d genes in all; %d labels were used, and %d had none of those genes",
-		d.match.Found, d.match.Found+len(d.match.Lost), len(d.genes), d.Labels, d.unusedSets)
+	job.Note("of the labels, %s; %d labels were used on %d genes, and %d had none of them", d.match.Summary(), d.Labels, len(d.genes), d.match.Unmatched)
 	if d.vectorless != nil {
 		job.Note("%d of the genes have no vector, and got the mean vector: %s", len(d.vectorless), table.Few(d.vectorless))
 	}
 	if cutShort > 0 {
 		job.Note("%d folds stopped at the limit of %d epochs", cutShort, s.Epochs)
 	}
-	metrics := map[string]float64{}
-	for _, measure := range measures {
-		var values []float64
-		for _, f := range folds {
-			values = append(values, measure.of(f.Scores))
+	metrics, values := map[string]float64{}, map[string][]float64{}
+	for _, f := range folds {
+		for name, value := range f.metrics() {
+			values[name] = append(values[name], value)
 		}
-		mean, deviation := stat.MeanStdDev(values, nil)
-		metrics[measure.name], metrics[measure.name+"_se"] = mean, stat.StdErr(deviation, float64(len(values)))
+	}
+	for name, byFold := range values {
+		mean, deviation := stat.MeanStdDev(byFold, nil)
+		if metrics[name] = mean; len(byFold) > 1 {
+			metrics[name+"_se"] = stat.StdErr(deviation, float64(len(byFold)))
+		}
 	}
 	return errors.Join(
 		workflow.WriteJSON(job, workflow.MetricsFile, metrics),
-		job.Write("folds.tsv", func(w io.Writer) error { return writeFolds(w, folds) }),
+		job.Write("folds.tsv", func(w io.Writer) error { return writeFolds(w, folds, slices.Sorted(maps.Keys(values))) }),
 		job.Write("predictions.tsv", func(w io.Writer) error { return d.writePredictions(w, folds) }),
-		job.Write("unmatched.txt", func(w io.Writer) error { return table.WriteList(w, d.match.Lost) }),
+		job.Write(geneid.LostFile, func(w io.Writer) error { return geneid.WriteLost(w, d.match.Mapper) }),
 	)
 }
 
-func writeFolds(out io.Writer, folds []foldResult) error {
-	w := table.NewWriter(out).Text("fold", "genes", "epochs", "best_epoch")
-	for _, measure := range measures {
-		w.Text(measure.name)
-	}
-	w.EndRow()
+func writeFolds(out io.Writer, folds []foldResult, names []string) error {
+	w := table.NewWriter(out, append([]string{"fold", "genes", "epochs", "best_epoch"}, names...)...)
 	for i, f := range folds {
 		w.Int(i + 1).Int(len(f.Genes)).Int(f.Epochs).Int(f.BestEpoch)
-		for _, measure := range measures {
-			w.Float(measure.of(f.Scores))
+		metrics := f.metrics()
+		for _, name := range names {
+			if value, ok := metrics[name]; ok {
+				w.Float(value)
+			} else {
+				w.Text("NA")
+			}
 		}
 		w.EndRow()
 	}

@@ -8,3 +8,4 @@ stages:
   mixup:      {uses: mixup,      in: {diffusion: rwr, weights: ./gemini/clusters.tsv}}
   embedding:  {uses: embedding,  in: {diffusion: mixup}, with: {dim: 8}}
   predict:    {uses: predict,    in: {embedding: ./gemini/embedding.mashup.tsv, labels: ../../../testdata/labels.gmt}, with: {epochs: 5, top: 1}}
+  annotations: {uses: annotations, in: {associations: ../../../testdata/labels.gmt}}

@@ -3,8 +3,6 @@ package accuracy
 
 import (
 	"slices"
-
-	"github.com/pollux/pollux/stages/internal/linalg"
 )
 
 // Scores are the Gemini paper's three measures. An AUPRC is the trapezoid area,
@@ -17,9 +15,9 @@ type Scores struct {
 	MacroAUPRC float64 `json:"macro_auprc"`
 }
 
-// Evaluate scores a matrix with a row for each label and a column for each gene.
+// Evaluate scores a table with a row for each label and a column for each gene.
 // positives has each label's true columns; at least one label must have some.
-func Evaluate(scores linalg.Matrix, positives [][]int32) Scores {
+func Evaluate(scores [][]float32, positives [][]int32) Scores {
 	var all []float32
 	var result Scores
 	var labels float64
@@ -27,9 +25,9 @@ func Evaluate(scores linalg.Matrix, positives [][]int32) Scores {
 		if len(genes) == 0 {
 			continue
 		}
-		row, from := scores.RowRange(label, label+1), len(all)
+		row, from := scores[label:label+1], len(all)
 		for _, gene := range genes {
-			all = append(all, row.At(0, int(gene)))
+			all = append(all, row[0][gene])
 		}
 		_, area := curve(row, all[from:])
 		result.MacroAUPRC, labels = result.MacroAUPRC+area, labels+1
@@ -41,12 +39,12 @@ func Evaluate(scores linalg.Matrix, positives [][]int32) Scores {
 
 // curve needs no sorting of the scores: recall moves only at the positives' scores,
 // so it is enough to count the scores at and between those.
-func curve(scores linalg.Matrix, positives []float32) (maxF1, area float64) {
+func curve(scores [][]float32, positives []float32) (maxF1, area float64) {
 	slices.Sort(positives)
 	// For the first of each run of equal positives: the scores equal to it, and those between it and the run below.
 	equal, below := make([]int, len(positives)), make([]int, len(positives)+1)
-	for i := range scores.Rows {
-		for _, score := range scores.Row(i) {
+	for _, row := range scores {
+		for _, score := range row {
 			if at := firstAtLeast(positives, score); at < len(positives) && positives[at] == score {
 				equal[at]++
 			} else {

@@ -10,16 +10,14 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pollux/pollux/stages/internal/golden"
-	"github.com/pollux/pollux/stages/internal/linalg"
 )
 
 func TestGolden(t *testing.T) {
 	byGene, truth := golden.Matrix(t, "metrics/scores.tsv").Values, golden.Matrix(t, "metrics/truth.tsv").Values
-	scores, positives := linalg.New(byGene.Cols, byGene.Rows), make([][]int32, byGene.Cols)
-	scores.CopyFrom(byGene.T())
+	scores, positives := make([][]float32, byGene.Cols), make([][]int32, byGene.Cols)
 	for gene := range truth.Rows {
 		for label, v := range truth.Row(gene) {
-			if v == 1 {
+			if scores[label] = append(scores[label], byGene.At(gene, label)); v == 1 {
 				positives[label] = append(positives[label], int32(gene))
 			}
 		}
@@ -34,9 +32,9 @@ func TestGolden(t *testing.T) {
 func TestCurveMatchesTryingEveryThreshold(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		levels := rapid.SliceOfN(rapid.IntRange(-8, 8), 1, 60).Draw(t, "scores")
-		scores, count := linalg.New(1, len(levels)), rapid.IntRange(1, len(levels)).Draw(t, "positives")
+		scores, count := make([]float32, len(levels)), rapid.IntRange(1, len(levels)).Draw(t, "positives")
 		for i, level := range levels {
-			scores.Set(0, i, float32(level))
+			scores[i] = float32(level)
 		}
 		var wantF1, wantArea, recall float64
 		precision := 1.0
@@ -47,7 +45,7 @@ func TestCurveMatchesTryingEveryThreshold(t *testing.T) {
 			p, r := reaching(levels[:count])/reaching(levels), reaching(levels[:count])/float64(count)
 			wantF1, wantArea, precision, recall = max(wantF1, 2*p*r/max(p+r, 1e-30)), wantArea+(r-recall)*(p+precision)/2, p, r
 		}
-		if f1, area := curve(scores, slices.Clone(scores.Row(0)[:count])); math.Abs(f1-wantF1)+math.Abs(area-wantArea) > 1e-12 {
+		if f1, area := curve([][]float32{scores}, slices.Clone(scores[:count])); math.Abs(f1-wantF1)+math.Abs(area-wantArea) > 1e-12 {
 			t.Fatalf("F1 %g and area %g, want %g and %g", f1, area, wantF1, wantArea)
 		}
 	})

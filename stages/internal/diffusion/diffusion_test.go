@@ -23,8 +23,8 @@ import (
 )
 
 func readNetwork(t *testing.T, path string, directed bool) *network.Network {
-	return golden.Read(t, path, func(name string, r io.Reader) (*network.Network, error) {
-		net, _, err := network.ReadEdgeList(name, r, network.Options{Directed: directed})
+	return golden.Read(t, path, func(name string, r io.Reader) (net *network.Network, err error) {
+		_, err = network.Read(name, r, network.Options{Directed: directed}, func(p network.Part) error { net = p.Network; return nil })
 		return net, err
 	})
 }

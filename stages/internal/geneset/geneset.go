@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
+	"github.com/pollux/pollux/stages/internal/geneid"
 	"github.com/pollux/pollux/stages/internal/table"
 )
 
@@ -14,31 +14,30 @@ import (
 type Set struct {
 	Name, Description string
 	Genes             []string
+	Line              int
 }
 
 // ReadGMT reads rows of a name, a description and genes.
-func ReadGMT(name string, file io.Reader) ([]Set, error) {
-	r, err := table.NewReader(name, file)
-	if err != nil {
-		return nil, err
-	}
+func ReadGMT(name string, file io.Reader) ([]Set, error) { return table.Read(name, file, FromRows) }
+
+// FromRows is ReadGMT on an open file.
+func FromRows(r *table.Reader) (sets []Set, err error) {
 	r.DropTitles()
-	var sets []Set
 	lines := map[string]int{}
 	for r.Next() {
 		if len(r.Fields) < 2 || r.Fields[0] == "" {
 			return nil, r.Errorf("expected a set's name, its description and its genes, separated by tabs")
 		}
-		set := Set{r.Fields[0], r.Fields[1], slices.DeleteFunc(slices.Clone(r.Fields[2:]), func(gene string) bool { return gene == "" })}
+		set := Set{r.Fields[0], r.Fields[1], slices.DeleteFunc(slices.Clone(r.Fields[2:]), geneid.IsGap), r.Line}
 		if line, seen := lines[set.Name]; seen {
 			return nil, r.Errorf("the set %q is already on line %d", set.Name, line)
 		}
 		lines[set.Name], sets = r.Line, append(sets, set)
 	}
-	if r.Err() == nil && !slices.ContainsFunc(sets, func(s Set) bool { return len(s.Genes) > 0 }) {
-		return nil, fmt.Errorf("%s: no set has a gene; a GMT row is a name, a description, then the genes, separated by tabs", name)
+	if !slices.ContainsFunc(sets, func(s Set) bool { return len(s.Genes) > 0 }) {
+		return nil, fmt.Errorf("%s: no set has a gene; a GMT row is a name, a description, then the genes, separated by tabs", r.Name())
 	}
-	return sets, r.Err()
+	return sets, nil
 }
 
 // WriteGMT writes the sets.
@@ -52,39 +51,50 @@ func WriteGMT(out io.Writer, sets []Set) error {
 
 // A Match is a collection of sets laid over a list of genes.
 type Match struct {
+	*geneid.Mapper
 	// Sets are those with a gene in the list, and Members their genes' positions there, ascending.
 	Sets    []Set
 	Members [][]int32
-	// Found counts the sets' distinct genes that are in the list. Lost has the others, sorted.
-	Found int
-	Lost  []string
+	// Unmatched counts the other sets.
+	Unmatched int
+	dateLines []int
 }
 
 // MatchGenes lays the sets over the genes. It fails if next to nothing matches,
 // which is nearly always a matter of id types.
-func MatchGenes(sets []Set, genes []string) (Match, error) {
-	var m Match
-	position, found := Positions(genes), map[string]bool{}
+func MatchGenes(sets []Set, genes []string, ids *geneid.Table) (Match, error) {
+	m, position := Match{Mapper: ids.ToList(genes)}, Positions(genes)
+	places := map[string]int32{}
 	for _, set := range sets {
-		var members []int32
+		members := make([]int32, 0, len(set.Genes))
 		for _, gene := range set.Genes {
-			at, ok := position[gene]
-			if found[gene] = ok; ok {
+			at, known := places[gene]
+			if !known {
+				if at, known = position[m.Map(gene)]; !known {
+					at = -1
+				}
+				places[gene] = at
+			}
+			if at >= 0 {
 				members = append(members, at)
+			} else if geneid.IsDate(gene) {
+				m.dateLines = slices.Compact(append(m.dateLines, set.Line))
 			}
 		}
 		if slices.Sort(members); len(members) > 0 {
 			m.Sets, m.Members = append(m.Sets, set), append(m.Members, slices.Compact(members))
 		}
 	}
-	for gene, ok := range found {
-		if !ok {
-			m.Lost = append(m.Lost, gene)
-		}
+	m.Unmatched = len(sets) - len(m.Sets)
+	return m, geneid.CheckOverlap(m.Found(), m.Lost(), genes)
+}
+
+// Summary tells what became of the sets' genes.
+func (m Match) Summary() string {
+	if m.dateLines != nil && m.dateLines[0] > 0 {
+		return m.Mapper.Summary() + ", on lines " + table.Few(m.dateLines)
 	}
-	slices.Sort(m.Lost)
-	m.Found = len(found) - len(m.Lost)
-	return m, CheckOverlap(m.Found, m.Lost, genes)
+	return m.Mapper.Summary()
 }
 
 // Positions maps each gene to its place in the list.
@@ -94,30 +104,4 @@ func Positions(genes []string) map[string]int32 {
 		position[gene] = int32(i)
 	}
 	return position
-}
-
-// CheckOverlap judges a search for some genes among others. It fails if less than a
-// tenth of the shorter list was found, or if ignoring letter case would find more again.
-func CheckOverlap(found int, lost, among []string) error {
-	folded, byCase := map[string]bool{}, 0
-	for _, gene := range among {
-		folded[strings.ToUpper(gene)] = true
-	}
-	for _, gene := range lost {
-		if folded[strings.ToUpper(gene)] {
-			byCase++
-		}
-	}
-	cause := "they seem to be ids of different types or species"
-	if byCase > found {
-		cause = "they differ in letter case, as the symbols of different species do"
-	} else if 10*found >= min(found+len(lost), len(among)) {
-		return nil
-	}
-	return fmt.Errorf("only %d of %d genes match: ids such as %s were sought among ids such as %s; %s",
-		found, found+len(lost), examples(lost), examples(among), cause)
-}
-
-func examples(ids []string) string {
-	return strings.Join(slices.Compact([]string{ids[0], ids[len(ids)/2], ids[len(ids)-1]}), ", ")
 }

@@ -2,112 +2,84 @@ package network
 
 import (
 	"io"
-	"math"
 	"regexp"
-	"slices"
+	"strings"
 
 	"github.com/pollux/pollux/stages/internal/table"
 )
 
-// Options say how to read an edge list.
-type Options struct {
-	Directed bool
-	// Columns gives the two gene columns and perhaps the weight's, by name or counting from 1.
-	Columns []string
-	// Header is "yes", "no" or "auto".
-	Header string
-}
+var evidenceHeading = regexp.MustCompile(`(?i)evidence|type|source|kind|system|relation|method`)
 
-// A Tally counts the rows of an edge list that did not simply become an edge.
-type Tally struct {
-	Repeated        int `json:"repeated"`
-	SelfLoops       int `json:"self_loops"`
-	ZeroWeights     int `json:"zero_weights"`
-	NegativeWeights int `json:"negative_weights"`
-	MissingWeights  int `json:"missing_weights"`
-	MissingIDs      int `json:"missing_ids"`
-	// Layout tells which columns were read, and Dates on which lines a gene's name has become a date.
-	Layout string `json:"layout"`
-	Dates  []int  `json:"dates"`
-}
-
-// What spreadsheets make of genes such as SEPT1 and MARCH2.
-var dateLike = regexp.MustCompile(`(?i)^(\d\d?-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-\d+)?|(mar|sep|oct|dec)-\d\d|\d{4}-\d\d-\d\d( 00:00:00)?)$`)
-
-// ReadEdgeList reads a table with two genes and perhaps a weight on each row.
-func ReadEdgeList(name string, file io.Reader, options Options) (*Network, Tally, error) {
-	r, err := table.NewReader(name, file)
+// readTable reads two genes and perhaps a weight from each row. A row goes
+// into a network for each of the values, between ; or |, of the column to split by.
+func (p *parser) readTable() error {
+	l, err := findLayout(p.Reader, p.Options)
 	if err != nil {
-		return nil, Tally{}, err
+		return err
 	}
-	columns, err := findLayout(r, options)
-	if err != nil {
-		return nil, Tally{}, err
-	}
-	b, tally, lastHadWeight := Builder{Directed: options.Directed}, Tally{Layout: columns.String()}, true
-	for r.Next() {
-		from, to := r.Field(columns.from), r.Field(columns.to)
-		if len(r.Fields) <= max(columns.from, columns.to) {
-			return nil, Tally{}, r.Errorf("the row is cut short: expected two genes, found %q", r.Fields)
+	p.Layout = l.String()
+	rows, lastHadWeight, namesEvidence := 0, true, evidenceHeading.MatchString(l.header.Field(l.split))
+	for p.Next() {
+		if len(p.Fields) <= max(l.from, l.to, l.split) {
+			return p.Errorf("the row is cut short: expected %s, found %q", l, p.Fields)
 		}
-		if columns.width > 0 && r.Width() > columns.width {
-			return nil, Tally{}, r.Errorf("the row has %d fields, but the table has %d columns", r.Width(), columns.width)
+		if l.width > 0 && p.Width() > l.width {
+			return p.Errorf("the row has %d fields, but the table has %d columns", p.Width(), l.width)
 		}
-		if columns.noID(from) || columns.noID(to) {
-			tally.MissingIDs++
+		edge, ok, err := p.pair(l.id(p.Fields[l.from]), l.id(p.Fields[l.to]))
+		if ok {
+			edge.Weight, err = p.weight(p.Field(l.weight))
+			rows, lastHadWeight = rows+1, len(p.Fields) > l.weight
+		}
+		if err != nil {
+			return err
+		}
+		if edge.Weight == 0 {
 			continue
 		}
-		weight, err := readWeight(r, r.Field(columns.weight), &tally)
-		if err != nil {
-			return nil, Tally{}, err
+		if l.split < 0 {
+			p.pile("", "").Add(edge)
+			continue
 		}
-		lastHadWeight = len(r.Fields) > columns.weight
-		switch known := len(b.genes); {
-		case from == to:
-			tally.SelfLoops++
-		case weight == 0:
-			tally.ZeroWeights++
-		default:
-			b.Add(from, to, weight)
-			for _, gene := range b.genes[known:] {
-				if err := r.CheckID(gene); err != nil {
-					return nil, Tally{}, err
-				}
-				if dateLike.MatchString(gene) {
-					tally.Dates = slices.Compact(append(tally.Dates, r.Line))
-				}
+		for name := range strings.SplitSeq(strings.ReplaceAll(p.Fields[l.split], "|", ";"), ";") {
+			evidence := ""
+			if name = strings.TrimSpace(name); table.IsMissing(name) {
+				name = "unknown"
+			} else if namesEvidence {
+				evidence = name
+			}
+			p.pile(name, evidence).Add(edge)
+		}
+	}
+	if p.MissingWeights == rows {
+		p.MissingWeights = 0 // simply unweighted
+	} else if p.MissingWeights == 1 && !lastHadWeight && p.Unterminated {
+		return p.Errorf("the file is cut short: its last row has no weight and no line break")
+	}
+	return nil
+}
+
+// readSIF reads rows of a gene, a relation and any number of partners.
+func (p *parser) readSIF() error {
+	p.Layout = "SIF"
+	for p.Next() {
+		fields := p.Fields[:p.Width()]
+		if len(fields) == 2 {
+			return p.Errorf("the row is cut short: expected a gene, a relation and its partners, found %q", fields)
+		}
+		for _, partner := range fields[min(2, len(fields)):] {
+			edge, ok, err := p.pair(fields[0], partner)
+			if err != nil {
+				return err
+			}
+			if edge.Weight = 1; ok && p.SplitBy == "relation" {
+				p.pile(fields[1], fields[1]).Add(edge)
+			} else if ok {
+				p.pile("", fields[1]).Add(edge)
 			}
 		}
 	}
-	if r.Err() != nil {
-		return nil, Tally{}, r.Err()
-	}
-	rows := len(b.edges) + tally.SelfLoops + tally.ZeroWeights
-	if tally.MissingWeights == rows {
-		tally.MissingWeights = 0 // simply unweighted
-	} else if tally.MissingWeights == 1 && !lastHadWeight && r.Unterminated {
-		return nil, Tally{}, r.Errorf("the file is cut short: its last row has no weight and no line break")
-	}
-	tally.Repeated = len(b.edges)
-	net := b.Build()
-	tally.Repeated -= len(net.Edges)
-	return net, tally, nil
-}
-
-func readWeight(r *table.Reader, text string, tally *Tally) (float32, error) {
-	if table.IsMissing(text) {
-		tally.MissingWeights++
-		return 1, nil
-	}
-	weight, err := r.Number(text)
-	if weight < 0 {
-		tally.NegativeWeights++
-		weight = -weight
-	}
-	if weight > math.MaxFloat32 || weight > 0 && weight < 0x1p-126 {
-		return 0, r.Errorf("the weight %s is outside 1e-38 to 1e38; a weight is a strength, so use -log10 of a p-value", text)
-	}
-	return float32(weight), err
+	return nil
 }
 
 // WriteEdgeList writes the network as rows of two genes and a weight.

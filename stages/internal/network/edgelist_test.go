@@ -13,16 +13,19 @@ import (
 	"github.com/pollux/pollux/stages/internal/golden"
 )
 
+// read shows a file's edges, each network's after its name and evidence if it has them.
 func read(text string, options Options) (string, Tally, error) {
-	net, tally, err := ReadEdgeList("f", strings.NewReader(text), options)
-	if err != nil {
-		return "", tally, err
-	}
-	var edges []string
-	for _, e := range net.Edges {
-		edges = append(edges, fmt.Sprint(net.Genes[e.From], ">", net.Genes[e.To], ":", e.Weight))
-	}
-	return strings.Join(edges, " "), tally, nil
+	var shown []string
+	tally, err := Read("f", strings.NewReader(text), options, func(p Part) error {
+		if p.Name+p.Evidence != "" {
+			shown = append(shown, p.Name+"("+p.Evidence+")")
+		}
+		for _, e := range p.Edges {
+			shown = append(shown, fmt.Sprint(p.Genes[e.From], ">", p.Genes[e.To], ":", e.Weight))
+		}
+		return nil
+	})
+	return strings.Join(shown, " "), tally, err
 }
 
 func gzipped(text string) string {
@@ -116,7 +119,7 @@ func TestBadFilesNameTheLineAndCause(t *testing.T) {
 		long + "X\tY\t1\t2\n":                    "f:301: the row has 4 fields",
 		long + "X\tY\t1e-300\n":                  "f:301: the weight 1e-300 is outside",
 		long + "X\tY\t1,234\n":                   "f:301: the comma",
-		long + "X\tcaf\xe9\t1\n":                 "f:301: \"caf\ufffd\" is not UTF-8",
+		long + "X\tcaf\xe9\t1\n":                 "f:301: \"caf\\xe9\" is not UTF-8",
 		"<!DOCTYPE html>\n<p>Not found\n":        "f:1: this is a web page",
 		"PK\x03\x04\x00\x00":                     "f:1: this is not a text file",
 		gzipped(long)[:30]:                       "cut short or damaged",
@@ -130,19 +133,20 @@ func TestBadFilesNameTheLineAndCause(t *testing.T) {
 	}
 }
 
-func FuzzReadEdgeList(f *testing.F) {
-	f.Add("from,to,weight\nA,B,1\n\"C\",D\n")
-	f.Add("# x y\nA B\r\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		net, _, err := ReadEdgeList("f", strings.NewReader(text), Options{})
-		if err != nil {
-			return
-		}
-		var stored bytes.Buffer
-		golden.Must(t, net.Write(&stored))
-		back, err := Read(&stored, int64(stored.Len()))
-		if err != nil || fmt.Sprint(back) != fmt.Sprint(net) {
-			t.Fatalf("%v came back as %v, %v", net, back, err)
-		}
+func FuzzRead(f *testing.F) {
+	f.Add("from,to,weight\nA,B,1\n\"C\",D\n", "", false)
+	f.Add("# x y\nA B c;d\r\n", "3", true)
+	f.Add(bioGRIDFile, "publication", false)
+	f.Add(stringFile, "none", false)
+	f.Fuzz(func(t *testing.T, text, splitBy string, sif bool) {
+		_, _ = Read("f", strings.NewReader(text), Options{SplitBy: splitBy, SIF: sif}, func(p Part) error {
+			var stored bytes.Buffer
+			golden.Must(t, p.Write(&stored))
+			back, err := Decode(&stored, int64(stored.Len()))
+			if err != nil || fmt.Sprint(back) != fmt.Sprint(p.Network) {
+				t.Fatalf("%v came back as %v, %v", p.Network, back, err)
+			}
+			return nil
+		})
 	})
 }

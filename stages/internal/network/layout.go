@@ -4,19 +4,18 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/pollux/pollux/stages/internal/table"
 )
 
-// A layout says where an edge list keeps its genes and its weight (-1 for none).
+// A layout says where an edge list keeps its genes, its weight and what it is split by (-1 for none).
 type layout struct {
-	from, to, weight int
-	width            int // the most fields that a row may have, or 0 for any number
-	header           table.Row
-	numericIDs       bool
+	from, to, weight, split int
+	width                   int // the most fields that a row may have, or 0 for any number
+	header                  table.Row
+	numericIDs              bool
 }
 
 func (l layout) String() string {
@@ -30,11 +29,19 @@ func (l layout) String() string {
 	if l.weight >= 0 {
 		text += ", any weights in " + name(l.weight)
 	}
+	if l.split >= 0 {
+		text += ", split by " + name(l.split)
+	}
 	return text
 }
 
-// noID takes NA for a gap only among numbers: elsewhere it may be a gene's name.
-func (l layout) noID(id string) bool { return id == "" || id == "-" || l.numericIDs && id == "NA" }
+// id takes NA for a gap only among numbers: elsewhere it may be a gene's name.
+func (l layout) id(field string) string {
+	if l.numericIDs && field == "NA" {
+		return ""
+	}
+	return field
+}
 
 // Headings are matched in lower case, with all but letters and digits removed.
 var (
@@ -53,9 +60,17 @@ func columnsMatching(row table.Row, heading *regexp.Regexp) (columns []int) {
 	return columns
 }
 
+// namedColumns are the Columns, then any to split by.
+func (o Options) namedColumns() []string {
+	if o.SplitBy == "" || o.SplitBy == "none" {
+		return o.Columns
+	}
+	return append(slices.Clip(o.Columns), o.SplitBy)
+}
+
 // findLayout studies the first rows, and leaves r at the first row of data.
 func findLayout(r *table.Reader, options Options) (layout, error) {
-	l := layout{from: 0, to: 1, weight: 2, header: takeHeader(r, options)}
+	l := layout{from: 0, to: 1, weight: 2, split: -1, header: takeHeader(r, options)}
 	if len(r.Ahead) == 0 {
 		return l, nil
 	}
@@ -69,27 +84,35 @@ func findLayout(r *table.Reader, options Options) (layout, error) {
 		}
 	}
 	const fix = "name the two gene columns, and the weight's if there is one, in the parameter columns"
-	genes, weights := columnsMatching(l.header, geneHeading), columnsMatching(l.header, weightHeading)
+	named := options.namedColumns()
+	at, err := l.header.Locate(named, width)
+	if err != nil {
+		return l, r.ErrorAt(first.Line, "%w", err)
+	}
+	if len(named) > len(options.Columns) {
+		l.split, at = at[len(at)-1], at[:len(at)-1]
+	}
+	isSplit := func(column int) bool { return column == l.split }
+	genes, weights := slices.DeleteFunc(columnsMatching(l.header, geneHeading), isSplit), slices.DeleteFunc(columnsMatching(l.header, weightHeading), isSplit)
+	ofType := slices.DeleteFunc(slices.Clone(genes), func(i int) bool {
+		return !strings.Contains(strings.ToLower(l.header.Fields[i]), strings.Replace(options.IDType, "auto", "symbol", 1))
+	})
 	switch {
-	case len(options.Columns) > 0:
-		at := []int{-1, -1, -1}
-		for i, column := range options.Columns {
-			if at[i] = l.header.Find(column); at[i] < 0 {
-				number, _ := strconv.Atoi(column)
-				if at[i] = number - 1; number < 1 || number > max(width, l.header.Width()) {
-					return l, r.ErrorAt(first.Line, "there is no column %q; the table has %d columns, with the header %q", column, width, l.header.Fields)
-				}
-			}
-		}
-		l.from, l.to, l.weight = at[0], at[1], at[2]
+	case len(at) > 0:
+		l.from, l.to, l.weight = at[0], at[1], append(at, -1)[2]
+	case l.split == 2 && width == 3:
+		l.weight = -1
+	case l.split == 3 && width == 4 && l.header.Width() == 0:
 	case l.header.Width() == 0 && width > 3:
 		return l, r.ErrorAt(first.Line, "the table has %d columns and no header; %s, by number", width, fix)
-	case l.header.Width() <= 2:
+	case l.header.Width() <= 2 && l.split < 0:
 		l.width = 3
 	case len(genes) == 2 && len(weights) == 1:
 		l.from, l.to, l.weight = genes[0], genes[1], weights[0]
-	case len(genes) == 2 && len(weights) == 0 && !hasOtherNumbers(l.header, first, genes):
+	case len(genes) == 2 && len(weights) == 0 && !hasOtherNumbers(l.header, first, append(genes, l.split)):
 		l.from, l.to, l.weight = genes[0], genes[1], -1
+	case len(genes) == 4 && len(weights) == 0 && len(ofType) == 2:
+		l.from, l.to, l.weight = ofType[0], ofType[1], -1
 	case l.header.Width() == 3 && slices.Equal(weights, []int{2}):
 		l.width = 3
 	default:
@@ -124,7 +147,7 @@ func takeHeader(r *table.Reader, options Options) table.Row {
 	const mostTitles = 5
 	if options.Header != "no" {
 		for i, row := range r.Ahead[:min(len(r.Ahead), mostTitles+1)] {
-			if row.Width() > 1 && (options.Header == "yes" || isHeader(row, r.Ahead[i+1:], options.Columns)) {
+			if row.Width() > 1 && (options.Header == "yes" || isHeader(row, r.Ahead[i+1:], options.namedColumns())) {
 				r.Ahead = r.Ahead[i+1:]
 				return row
 			}
@@ -150,8 +173,8 @@ func couldBeEdge(row, data table.Row) bool {
 // isHeader judges a row by the rows below it.
 func isHeader(row table.Row, below []table.Row, columns []string) bool {
 	names := row.Fields[:row.Width()]
-	if slices.ContainsFunc(columns, func(column string) bool { return !table.IsNumber(column) }) {
-		return slices.ContainsFunc(columns, func(column string) bool { return !table.IsNumber(column) && row.Find(column) >= 0 })
+	if slices.ContainsFunc(columns, func(column string) bool { return !table.IsNumber(column) && row.Find(column) >= 0 }) {
+		return true
 	}
 	if slices.ContainsFunc(names, table.IsNumber) {
 		return false

@@ -1,9 +1,8 @@
-// Package network holds weighted gene networks: building them, reading edge
-// lists, and the binary form in which they are stored.
+// Package network holds weighted gene networks: building them, reading the
+// providers' files and edge lists, and the binary form in which they are stored.
 package network
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -24,58 +23,6 @@ type Network struct {
 	Genes    []string
 	Edges    []Edge
 	Directed bool
-}
-
-// A Builder collects edges in any order.
-type Builder struct {
-	Directed bool
-	ids      map[string]int32
-	genes    []string
-	edges    []Edge
-}
-
-func (b *Builder) intern(gene string) int32 {
-	id, ok := b.ids[gene]
-	if !ok {
-		if b.ids == nil {
-			b.ids = map[string]int32{}
-		}
-		id, gene = int32(len(b.genes)), strings.Clone(gene)
-		b.ids[gene], b.genes = id, append(b.genes, gene)
-	}
-	return id
-}
-
-// Add adds an edge of positive weight between different genes.
-func (b *Builder) Add(from, to string, weight float32) {
-	b.edges = append(b.edges, Edge{b.intern(from), b.intern(to), weight})
-}
-
-// Build returns the network. Of a repeated pair it keeps the largest weight.
-func (b *Builder) Build() *Network {
-	net := &Network{Genes: slices.Sorted(slices.Values(b.genes)), Directed: b.Directed}
-	rank := make([]int32, len(b.genes))
-	for i, gene := range net.Genes {
-		rank[b.ids[gene]] = int32(i)
-	}
-	for i, e := range b.edges {
-		e.From, e.To = rank[e.From], rank[e.To]
-		if !b.Directed && e.From > e.To {
-			e.From, e.To = e.To, e.From
-		}
-		b.edges[i] = e
-	}
-	slices.SortFunc(b.edges, func(x, y Edge) int {
-		if x.From != y.From {
-			return int(x.From - y.From)
-		}
-		if x.To != y.To {
-			return int(x.To - y.To)
-		}
-		return cmp.Compare(y.Weight, x.Weight)
-	})
-	net.Edges = slices.CompactFunc(b.edges, func(x, y Edge) bool { return x.From == y.From && x.To == y.To })
-	return net
 }
 
 // Positions returns where each of the network's genes stands in all, a sorted list that has them.
@@ -121,8 +68,8 @@ func (n *Network) Write(w io.Writer) error {
 
 var errNotStored = errors.New("not a stored network")
 
-// Read reads the stored form, which is size bytes long.
-func Read(r io.Reader, size int64) (*Network, error) {
+// Decode reads the stored form, which is size bytes long.
+func Decode(r io.Reader, size int64) (*Network, error) {
 	var h header
 	if err := binary.Read(r, binary.LittleEndian, &h); err != nil {
 		return nil, err

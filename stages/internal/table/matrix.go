@@ -45,13 +45,14 @@ func IsIDHeading(text string) bool { return cornerName.MatchString(text) }
 // ReadMatrix reads rows that each have a name of their own and then finite
 // numbers. The header is optional, and may lack its first field.
 func ReadMatrix(name string, file io.Reader) (Matrix, error) {
-	r, err := NewReader(name, file)
-	if err != nil {
-		return Matrix{}, err
-	}
+	return Read(name, file, (*Reader).Matrix)
+}
+
+// Matrix reads the rest of the file as ReadMatrix does.
+func (r *Reader) Matrix() (Matrix, error) {
 	r.DropTitles()
 	if len(r.Ahead) == 0 {
-		return Matrix{}, fmt.Errorf("%s: the table is empty", name)
+		return Matrix{}, fmt.Errorf("%s: the table is empty", r.name)
 	}
 	var m Matrix
 	first := r.Ahead[0].Fields[:r.Ahead[0].Width()]
@@ -89,82 +90,25 @@ func ReadMatrix(name string, file io.Reader) (Matrix, error) {
 			values = append(values, float32(v))
 		}
 	}
-	if r.Err() == nil && len(values) == 0 {
-		return Matrix{}, fmt.Errorf("%s: the table has no rows", name)
+	if len(values) == 0 {
+		return Matrix{}, fmt.Errorf("%s: the table has no rows", r.name)
 	}
 	m.Values = linalg.Matrix{Rows: len(m.RowNames), Cols: cols, RowStep: cols, ColStep: 1, Data: values}
-	return m, r.Err()
+	return m, nil
 }
 
-// ReadColumns calls visit with the named fields of each row of a table with a header.
-func ReadColumns(name string, file io.Reader, columns []string, visit func(r *Reader, fields []string) error) error {
-	r, err := NewReader(name, file)
-	if err != nil {
-		return err
-	}
-	r.DropTitles()
-	r.Next()
-	at, fields := make([]int, len(columns)), make([]string, len(columns))
-	for i, column := range columns {
-		if at[i] = r.Find(column); at[i] < 0 {
-			return r.Errorf("the header has no column %q", column)
+// A Size is about how large a table is.
+type Size struct{ Rows, Cols int }
+
+// Measure sizes a table up without parsing most of it.
+func Measure(name string, file io.Reader) (Size, error) {
+	return Read(name, file, func(r *Reader) (size Size, _ error) {
+		for _, row := range r.Ahead {
+			size = Size{size.Rows + 1, max(size.Cols, row.Width())}
 		}
-	}
-	for r.Next() {
-		for i, column := range at {
-			if column >= len(r.Fields) {
-				return r.Errorf("the row is cut short: it has no %s", columns[i])
-			}
-			fields[i] = r.Fields[column]
+		for _, more := r.nextLine(); more; _, more = r.nextLine() {
+			size.Rows++
 		}
-		if err := visit(r, fields); err != nil {
-			return err
-		}
-	}
-	return r.Err()
-}
-
-// Find returns the position of the field that equals name but for letter case, or -1.
-func (r Row) Find(name string) int {
-	return slices.IndexFunc(r.Fields, func(field string) bool { return strings.EqualFold(field, name) })
-}
-
-// ReadList reads the distinct ids in the first column of a file, in order.
-func ReadList(name string, file io.Reader) ([]string, error) {
-	r, err := NewReader(name, file)
-	if err != nil {
-		return nil, err
-	}
-	var ids []string
-	seen := map[string]bool{"": true}
-	for r.Next() {
-		if id := r.Fields[0]; !seen[id] && (len(ids) > 0 || !IsIDHeading(id)) {
-			seen[id], ids = true, append(ids, id)
-		}
-	}
-	return ids, r.Err()
-}
-
-// WriteList writes one id a line.
-func WriteList(out io.Writer, ids []string) error {
-	w := NewWriter(out)
-	for _, id := range ids {
-		w.Text(id).EndRow()
-	}
-	return w.Flush()
-}
-
-// Measure returns about how many rows and columns a table has, without parsing most of it.
-func Measure(name string, file io.Reader) (rows, cols int, err error) {
-	r, err := NewReader(name, file)
-	if err != nil {
-		return 0, 0, err
-	}
-	for _, row := range r.Ahead {
-		rows, cols = rows+1, max(cols, row.Width())
-	}
-	for _, more := r.nextLine(); more; _, more = r.nextLine() {
-		rows++
-	}
-	return rows, cols, r.Err()
+		return size, nil
+	})
 }

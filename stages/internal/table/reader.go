@@ -2,30 +2,20 @@
 package table
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-const (
-	maxLine     = 64 << 20
-	sampleLines = 100
-)
+const sampleLines = 100
 
 // A Row is a line cut into fields, with quotes and surrounding space removed.
 type Row struct {
 	Line   int
+	Text   string
 	Fields []string
 }
 
@@ -46,7 +36,7 @@ func (r Row) Field(i int) string {
 	return r.Fields[i]
 }
 
-// A Reader yields the rows of a file, passing over blank lines and # comments.
+// A Reader yields the rows of a file, passing over blank lines and # or ! comments.
 // The file may be gzipped, and in UTF-8 or, with a byte order mark, UTF-16.
 type Reader struct {
 	// Row is the current row. Its Fields are overwritten by Next.
@@ -59,94 +49,102 @@ type Reader struct {
 	Unterminated bool
 
 	name      string
-	lines     *bufio.Scanner
+	blocks    chan block
+	block     block
 	lineCount int
 	delimiter byte
 	err       error
 }
 
-// NewReader starts on a file, whose name is used in errors.
-func NewReader(name string, file io.Reader) (*Reader, error) {
-	buffered := bufio.NewReaderSize(file, 64<<10)
-	file = buffered
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		var err error
-		if file, err = gzip.NewReader(buffered); err != nil {
-			return nil, fmt.Errorf("%s: damaged gzip file: %w", name, err)
+// Read passes a Reader of the file, whose name is used in errors, to read. A fault in
+// the file itself overrides read's result. Fields share memory with the text around
+// them, so clone those that are kept from a large file.
+func Read[T any](name string, file io.Reader, read func(*Reader) (T, error)) (result T, err error) {
+	r, stop := &Reader{name: name, blocks: make(chan block, 2)}, make(chan struct{})
+	go decode(file, r.blocks, stop)
+	defer func() {
+		close(stop)
+		for range r.blocks { //nolint:revive // waits until decode has let go of the file
 		}
+	}()
+	if r.start(); r.err == nil {
+		result, err = read(r)
 	}
-	r := &Reader{name: name, lines: bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))}
-	r.lines.Buffer(make([]byte, 64<<10), maxLine)
-	r.lines.Split(r.splitLines)
+	if r.err != nil {
+		err = r.err
+	}
+	return result, err
+}
 
+// Name returns the file's name.
+func (r *Reader) Name() string { return r.name }
+
+var markup = regexp.MustCompile(`(?i)^\s*<(!doctype|html|head|\?xml)`)
+
+// IsWebPage reports whether a file that starts so is HTML or XML.
+func IsWebPage(start string) bool { return markup.MatchString(strings.TrimPrefix(start, "\ufeff")) }
+
+// start reads ahead, to learn the delimiter.
+func (r *Reader) start() {
 	var sample []string
 	var comment string
 	for len(sample) < sampleLines {
 		text, ok := r.nextLine()
-		switch {
-		case !ok:
-			return r.start(sample, comment)
-		case !isComment(text):
-			sample, r.Ahead = append(sample, text), append(r.Ahead, Row{Line: r.lineCount})
-		case len(sample) == 0 && strings.Trim(text, "#-= \t") != "":
+		if !ok {
+			break
+		}
+		if !isComment(text) {
+			sample, r.Ahead = append(sample, text), append(r.Ahead, Row{Line: r.lineCount, Text: text})
+		} else if len(sample) == 0 && strings.Trim(text, "#!-= \t") != "" {
 			comment, r.Comment.Line = strings.TrimLeft(text, "# "), r.lineCount
 		}
 	}
-	return r.start(sample, comment)
-}
-
-var markup = regexp.MustCompile(`(?i)^\s*<(!doctype|html|head|\?xml)`)
-
-func (r *Reader) start(sample []string, comment string) (*Reader, error) {
-	if len(sample) > 0 && markup.MatchString(sample[0]) {
-		return nil, r.ErrorAt(r.Ahead[0].Line, "this is a web page, not a table; did a download fail?")
+	if len(sample) > 0 && IsWebPage(sample[0]) {
+		r.err = r.ErrorAt(r.Ahead[0].Line, "this is a web page, not a table; did a download fail?")
 	}
 	r.delimiter = chooseDelimiter(sample)
 	for i, text := range sample {
 		r.Ahead[i].Fields = split(nil, text, r.delimiter)
 	}
 	r.Comment.Fields = split(nil, comment, r.delimiter)
-	return r, r.err
 }
 
-// splitLines ends a line at LF, CRLF or a lone CR.
-func (r *Reader) splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	line, _, found := bytes.Cut(data, []byte{'\n'})
-	if cr := bytes.IndexByte(line, '\r'); cr >= 0 && cr < len(line)-1 {
-		return cr + 1, line[:cr], nil
-	}
-	switch {
-	case found:
-		return len(line) + 1, line, nil
-	case atEOF && len(data) > 0:
-		r.Unterminated = data[len(data)-1] != '\r'
-		return len(data), data, nil
-	}
-	return 0, nil, nil
-}
-
-// nextLine returns the next line with something in it.
+// nextLine returns the next line with something in it. A line ends at LF, CRLF or a lone CR.
 func (r *Reader) nextLine() (string, bool) {
-	for r.err == nil && r.lines.Scan() && r.lines.Err() == nil { // after an error, the last line is a fragment
-		r.lineCount++
-		text := r.lines.Text()
-		if strings.IndexByte(text, 0) >= 0 {
-			r.err = r.ErrorAt(r.lineCount, "this is not a text file; export it as TSV or CSV in UTF-8")
-		} else if strings.TrimLeft(text, " \t\r,;\"\x1a") != "" {
-			return text, true
+	for {
+		for r.block.text == "" {
+			if r.block.err != nil {
+				if !errors.Is(r.block.err, io.EOF) {
+					r.err = r.ErrorAt(r.lineCount+1, "%w", r.block.err)
+				}
+				return "", false
+			}
+			if r.block = <-r.blocks; strings.IndexByte(r.block.text, '\r') >= 0 {
+				r.block.text = strings.ReplaceAll(strings.ReplaceAll(r.block.text, "\r\n", "\n"), "\r", "\n")
+			}
+		}
+		line := r.block.text
+		if end := strings.IndexByte(line, '\n'); end >= 0 {
+			line, r.block.text = line[:end], line[end+1:]
+		} else {
+			r.block.text, r.Unterminated = "", true
+		}
+		if r.lineCount++; line != "" && (line[0] > ';' || line[0] >= '0' && line[0] <= '9' || strings.TrimLeft(line, " \t,;\"\x1a") != "") {
+			return line, true
 		}
 	}
-	if err := r.lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		r.err = r.ErrorAt(r.lineCount+1, "the line is longer than the limit of %d MiB", maxLine>>20)
-	} else if err != nil {
-		r.err = r.ErrorAt(r.lineCount+1, "the file is cut short or damaged: %w", err)
-	}
-	return "", false
 }
 
-func isComment(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " "), "#") }
+func isComment(line string) bool {
+	for i := range len(line) {
+		if line[i] != ' ' {
+			return line[i] == '#' || line[i] == '!'
+		}
+	}
+	return false
+}
 
-// Next moves to the next row. When it returns false, see Err.
+// Next moves to the next row.
 func (r *Reader) Next() bool {
 	if len(r.Ahead) > 0 {
 		r.Row, r.Ahead = r.Ahead[0], r.Ahead[1:]
@@ -158,14 +156,11 @@ func (r *Reader) Next() bool {
 			return false
 		}
 		if !isComment(text) {
-			r.Line, r.Fields = r.lineCount, split(r.Fields[:0], text, r.delimiter)
+			r.Line, r.Text, r.Fields = r.lineCount, text, split(r.Fields[:0], text, r.delimiter)
 			return true
 		}
 	}
 }
-
-// Err returns the error that ended the rows, if any.
-func (r *Reader) Err() error { return r.err }
 
 // ErrorAt returns an error that names the file and a line.
 func (r *Reader) ErrorAt(line int, format string, args ...any) error {
@@ -175,45 +170,21 @@ func (r *Reader) ErrorAt(line int, format string, args ...any) error {
 // Errorf returns an error that names the file and the current line.
 func (r *Reader) Errorf(format string, args ...any) error { return r.ErrorAt(r.Line, format, args...) }
 
-// CheckID rejects an id that lost characters in decoding, as it could then equal another.
+// CheckID rejects an id in another encoding, which would match nothing.
 func (r *Reader) CheckID(id string) error {
-	if strings.ContainsRune(id, utf8.RuneError) {
+	if !utf8.ValidString(id) {
 		return r.Errorf("%q is not UTF-8; save the file as UTF-8", id)
 	}
 	return nil
 }
 
-var maybeThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
-
-// Number parses a finite number of the current row, with a decimal point or comma.
-func (r *Reader) Number(text string) (float64, error) {
-	v, ok := parseNumber(text)
-	if !ok {
-		return 0, r.Errorf("%q is not a finite number", text)
+// NextText moves to the next line, for a file that is no table, and returns it whole.
+func (r *Reader) NextText() (string, bool) {
+	if len(r.Ahead) > 0 {
+		r.Next()
+		return r.Text, true
 	}
-	if r.delimiter != ';' && strings.IndexByte(text, ',') >= 0 && maybeThousands.MatchString(text) {
-		return 0, r.Errorf("the comma in %q could mark decimals or thousands; save the file with decimal points and no grouping", text)
-	}
-	return v, nil
-}
-
-// IsNumber reports whether text is a finite number.
-func IsNumber(text string) bool {
-	_, ok := parseNumber(text)
-	return ok
-}
-
-var localSigns = strings.NewReplacer(",", ".", "−", "-")
-
-func parseNumber(text string) (float64, bool) {
-	v, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		v, err = strconv.ParseFloat(localSigns.Replace(text), 64)
-	}
-	return v, err == nil && !math.IsNaN(v) && !math.IsInf(v, 0)
-}
-
-// IsMissing reports whether text is one of the usual ways to leave a number out.
-func IsMissing(text string) bool {
-	return text == "" || text == "-" || text == "NA" || text == "N/A" || text == "#N/A" || strings.EqualFold(text, "nan")
+	text, ok := r.nextLine()
+	r.Line = r.lineCount
+	return text, ok
 }

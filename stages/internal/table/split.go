@@ -27,13 +27,16 @@ func chooseDelimiter(sample []string) byte {
 
 // split appends the line's fields. A quote that is not closed where its field ends is an ordinary character.
 func split(fields []string, line string, delimiter byte) []string {
+	if plain, ok := splitPlain(fields, line, delimiter); ok {
+		return plain
+	}
 	if delimiter == ' ' {
 		line = strings.TrimSpace(strings.ReplaceAll(line, "\t", " "))
 	}
 	for more := true; more; {
 		line = strings.TrimLeft(line, " ")
 		field, rest, quoted := unquote(line)
-		if after := strings.TrimLeft(rest, " \r"); quoted && (after == "" || after[0] == delimiter || rest[0] == delimiter) {
+		if after := strings.TrimLeft(rest, " "); quoted && (after == "" || after[0] == delimiter || rest[0] == delimiter) {
 			_, line, more = strings.Cut(rest, string(delimiter))
 		} else if end := strings.IndexByte(line, delimiter); end >= 0 {
 			field, line = line[:end], line[end+1:]
@@ -43,6 +46,23 @@ func split(fields []string, line string, delimiter byte) []string {
 		fields = append(fields, unguard(strings.TrimSpace(field)))
 	}
 	return fields
+}
+
+// splitPlain is split for the usual line: ASCII, with nothing to trim or unquote.
+func splitPlain(fields []string, line string, delimiter byte) ([]string, bool) {
+	start := 0
+	for i := range len(line) {
+		c := line[i]
+		if c == delimiter {
+			if i == start && delimiter == ' ' || i > start && line[i-1] == ' ' {
+				return nil, false
+			}
+			fields, start = append(fields, line[start:i]), i+1
+		} else if int8(c) <= '\'' && (i == start || c != ' ' && c != '\'') {
+			return nil, false
+		}
+	}
+	return append(fields, line[start:]), line != "" && line[len(line)-1] != ' '
 }
 
 // unquote reads a quoted field, in which "" is one quote, from the start of line.

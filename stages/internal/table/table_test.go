@@ -1,8 +1,12 @@
 package table
 
 import (
+	"bytes"
+	"compress/gzip"
 	"fmt"
+	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -10,7 +14,7 @@ import (
 )
 
 func TestWrittenTextComesBackAndIsNoFormula(t *testing.T) {
-	cell := rapid.StringMatching(`[a=+@#'",;-]([a='" \t,;]*[a'"])?`)
+	cell := rapid.StringMatching(`[a=+@#!'",;-]([a='" \t,;]*[a'"])?`)
 	rapid.Check(t, func(t *rapid.T) {
 		rows := rapid.SliceOfN(rapid.SliceOfN(cell, 2, 2), 1, 5).Draw(t, "rows")
 		var text strings.Builder
@@ -21,11 +25,16 @@ func TestWrittenTextComesBackAndIsNoFormula(t *testing.T) {
 		if err := w.Flush(); err != nil {
 			t.Fatal(err)
 		}
-		r, err := NewReader("f", strings.NewReader(text.String()))
-		for _, row := range rows {
-			if err != nil || !r.Next() || !slices.Equal(r.Fields, append(row, "1")) {
-				t.Fatalf("%q was written as %q and read as %q, %v", row, text.String(), r.Fields, err)
+		_, err := Read("f", strings.NewReader(text.String()), func(r *Reader) (bool, error) {
+			for _, row := range rows {
+				if !r.Next() || !slices.Equal(r.Fields, append(row, "1")) {
+					return false, fmt.Errorf("%q was written as %q and read as %q", row, text.String(), r.Fields)
+				}
 			}
+			return true, nil
+		})
+		if err != nil {
+			t.Fatal(err)
 		}
 		for line := range strings.Lines(text.String()) {
 			if strings.ContainsAny(strings.TrimPrefix(line, `"`)[:1], "=+-@") {
@@ -59,4 +68,68 @@ func TestReadMatrix(t *testing.T) {
 			t.Errorf("%q gives %s, want %s", text, got, want)
 		}
 	}
+}
+
+func TestLinesSurviveEveryBlockBoundary(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		for _, width := range []int{1, 3, 4, 70_000} {
+			row := strings.Repeat("x", width) + "\t1" + end
+			count := 600_000/len(row) + 2
+			got, err := Read("f", strings.NewReader(strings.Repeat(row, count)), func(r *Reader) (rows int, _ error) {
+				for ; r.Next() && len(r.Fields[0]) == width && r.Fields[1] == "1" && r.Line == rows+1; rows++ {
+					continue
+				}
+				return rows, nil
+			})
+			if got != count || err != nil {
+				t.Errorf("%q, width %d: %d of %d rows, %v", end, width, got, count, err)
+			}
+		}
+	}
+}
+
+type endless byte
+
+func (e endless) Read(p []byte) (int, error) {
+	for i := range p {
+		p[i] = byte(e)
+	}
+	return len(p), nil
+}
+
+func TestLimits(t *testing.T) {
+	var bomb bytes.Buffer
+	w := gzip.NewWriter(&bomb)
+	_, _ = io.CopyN(w, endless('\n'), 1<<20)
+	_ = w.Close()
+	for want, file := range map[string]io.Reader{"longer than the limit of 64 MiB": endless('x'), "expands past the limit": bytes.NewReader(bytes.Repeat(bomb.Bytes(), 10_000))} {
+		if _, err := Measure("f", file); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%v, want %s", err, want)
+		}
+	}
+}
+
+func TestShortCutsAgreeWithTheLongWays(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`-?\d{0,9}\.?\d{0,9}`).Draw(t, "number")
+		if got, ok := plainDecimal(text); ok {
+			if want, err := strconv.ParseFloat(text, 64); err != nil || got != want {
+				t.Fatalf("%s gives %v, want %v, %v", text, got, want, err)
+			}
+		}
+		line, delimiter := rapid.StringMatching(`[a=' "\t,é]{0,8}`).Draw(t, "line"), rapid.SampledFrom([]byte("\t, ")).Draw(t, "delimiter")
+		// A space at the end changes nothing, but takes the long way.
+		if got, ok := splitPlain(nil, line, delimiter); ok && !slices.Equal(got, split(nil, line+" ", delimiter)) {
+			t.Fatalf("%q gives %q, want %q", line, got, split(nil, line+" ", delimiter))
+		}
+	})
+}
+
+func FuzzReadMatrix(f *testing.F) {
+	f.Add("gene,d1\n\"A\",1\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if m, err := ReadMatrix("f", strings.NewReader(text)); err == nil && len(m.Values.Data) != len(m.RowNames)*m.Values.Cols {
+			t.Fatal(m)
+		}
+	})
 }

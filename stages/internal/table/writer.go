@@ -57,10 +57,10 @@ func (w *Writer) Text(cells ...string) *Writer {
 		if startsFormula(text) {
 			text = "'" + text
 		}
-		if strings.ContainsAny(text, "\t\"") || strings.HasPrefix(text, "#") {
+		if strings.ContainsAny(text, "\t\"") || isComment(text) {
 			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 		}
-		w.put(append(w.cell(), text...))
+		w.put(append(w.cell(), strings.ToValidUTF8(text, "\uFFFD")...))
 	}
 	return w
 }

@@ -63,7 +63,7 @@ type Folder struct {
 
 // Open creates the folder if need be, and waits for any other writer.
 func Open(ctx context.Context, root string, log hclog.Logger) (*Folder, error) {
-	f := &Folder{root: root, log: log, manifest: map[string]entry{}, folders: map[string]bool{".": true}}
+	f := &Folder{root: root, log: log, folders: map[string]bool{".": true}}
 	if err := os.MkdirAll(f.path(Private), 0o777); err != nil {
 		return nil, err
 	}
@@ -71,16 +71,30 @@ func Open(ctx context.Context, root string, log hclog.Logger) (*Folder, error) {
 	if _, err := f.lock.TryLockContext(ctx, 20*time.Millisecond); ctx.Err() != nil {
 		return nil, err // any other failure is a file system without locks
 	}
-	// Without a manifest, nothing counts as ours, which is safe.
-	if data, err := os.ReadFile(f.path(Private + "/manifest.json")); err == nil && (json.Unmarshal(data, &f.manifest) != nil || f.manifest == nil) {
-		f.manifest = map[string]entry{}
-	}
-	maps.DeleteFunc(f.manifest, func(name string, _ entry) bool { return artifacts.CheckName(name) != nil })
+	f.manifest = readManifest(root)
 	leftovers, _ := fs.Glob(os.DirFS(root), Private+"/*.tmp")
 	for _, name := range leftovers {
 		_ = os.Remove(f.path(name))
 	}
 	return f, nil
+}
+
+// readManifest returns nothing if there is no sound one. Then nothing counts as ours, which is safe.
+func readManifest(root string) (manifest map[string]entry) {
+	if data, err := os.ReadFile(filepath.Join(root, Private, "manifest.json")); err != nil || json.Unmarshal(data, &manifest) != nil || manifest == nil {
+		return map[string]entry{}
+	}
+	maps.DeleteFunc(manifest, func(name string, _ entry) bool { return artifacts.CheckName(name) != nil })
+	return manifest
+}
+
+// Written returns the names of the results in a folder.
+func Written(root string) map[string]bool {
+	names := map[string]bool{}
+	for name := range readManifest(root) {
+		names[name] = true
+	}
+	return names
 }
 
 // Close saves the manifest, and lets the next writer in.

@@ -15,8 +15,11 @@ type Pos struct {
 	Line, Column int
 }
 
+// IsFlag reports whether the place is the command line.
+func (p Pos) IsFlag() bool { return p.Line == 0 }
+
 func (p Pos) String() string {
-	if p.Line == 0 {
+	if p.IsFlag() {
 		return p.Origin
 	}
 	return fmt.Sprintf("%s:%d:%d", p.Origin, p.Line, p.Column)
@@ -71,6 +74,9 @@ func (p *Problems) Error() string {
 
 // Suggest returns the end of a message about an unknown name: the one probably meant, or else the choices.
 func Suggest(name string, known []string) string {
+	if before, _, ok := strings.Cut(name, ":"); ok && slices.Contains(known, before) {
+		return "put a space after the colon"
+	}
 	best, least := "", max(2, len(name)/3)+1
 	for _, candidate := range known {
 		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); d < least && d < max(len(name), len(candidate)) {

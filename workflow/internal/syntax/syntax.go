@@ -7,7 +7,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
-	"strconv"
+	"sort"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -66,7 +66,7 @@ func (n *Node) Flat() string {
 	return "[" + strings.Join(texts, ",") + "]"
 }
 
-var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+var yamlError = regexp.MustCompile(`^yaml: (line \d+: )?`)
 
 // Parse reads the one document in problems.Source. It returns nil if that has problems.
 func Parse(file string, problems *Problems) *Node {
@@ -98,23 +98,22 @@ func Parse(file string, problems *Problems) *Node {
 
 var bareInterpolation = regexp.MustCompile(`[\[{][^"']*?(\$\{)`)
 
-// explain adds the parser's error, which has at most a line, and that often just before the fault.
+// explain adds the parser's error. That names the line where the enclosing block
+// starts, so the fault is sought as the first line at which the same error appears.
 func explain(file string, err error, problems *Problems) {
-	pos, message := Pos{file, 1, 1}, err.Error()
-	if match := yamlError.FindStringSubmatch(message); match != nil {
-		line, _ := strconv.Atoi(match[1])
-		pos.Line, message = max(1, line), message[len(match[0]):]
+	lines := strings.SplitAfter(problems.Source, "\n")
+	at := sort.Search(len(lines)-1, func(last int) bool {
+		prefixErr := yaml.Unmarshal([]byte(strings.Join(lines[:last+1], "")), new(yaml.Node))
+		return prefixErr != nil && yamlError.ReplaceAllString(prefixErr.Error(), "") == yamlError.ReplaceAllString(err.Error(), "")
+	})
+	line, fix := lines[at], "check the indentation, brackets and quotes"
+	column := len(line) - len(strings.TrimLeft(line, " "))
+	if match := bareInterpolation.FindStringSubmatchIndex(line); match != nil {
+		column, fix = match[2], "inside [] or {}, put quotes around a value with ${name}"
+	} else if strings.HasPrefix(line[column:], "\t") {
+		fix = "indent with spaces, not tabs"
 	}
-	lines, fix := strings.Split(problems.Source, "\n"), "check the indentation, brackets and quotes here and on the next line"
-	for line := min(pos.Line+1, len(lines)); line >= pos.Line; line-- {
-		if at := bareInterpolation.FindStringSubmatchIndex(lines[line-1]); at != nil {
-			problems.Add(Pos{file, line, at[2] + 1}, `not valid YAML: %s; inside [] or {}, put quotes around a value with ${name}`, message)
-			return
-		} else if strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t") {
-			fix = "indent with spaces, not tabs"
-		}
-	}
-	problems.Add(pos, "not valid YAML: %s; %s", message, fix)
+	problems.Add(Pos{file, at + 1, column + 1}, "not valid YAML: %s; %s", yamlError.ReplaceAllString(err.Error(), ""), fix)
 }
 
 type converter struct {

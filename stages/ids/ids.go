@@ -1,0 +1,109 @@
+// Package ids serves the stages that take tables of gene ids, or a species.
+package ids
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/pollux/pollux/stages/internal/geneid"
+	"github.com/pollux/pollux/stages/internal/species"
+	"github.com/pollux/pollux/workflow"
+)
+
+// Tables picks the tables of ids from an input given for them: of a folder or
+// download that has a provider's tables, only those, and else every file.
+func Tables(input workflow.Input) (files []workflow.File) {
+	for _, member := range input {
+		if tables := ProvidersTables(member); tables != nil {
+			files = append(files, tables...)
+		} else {
+			files = append(files, member.Files...)
+		}
+	}
+	return files
+}
+
+// ProvidersTables returns the providers' tables of ids among some files.
+func ProvidersTables(member workflow.Member) (files []workflow.File) {
+	for _, file := range slices.Backward(member.Files) { // STRING's info, with the preferred names, before its aliases
+		if geneid.IsProvidersTable(file.Name) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// Input makes a step's input of the tables, which is empty without any.
+func Input(tables []workflow.File) workflow.Input {
+	if len(tables) == 0 {
+		return nil
+	}
+	return workflow.InputOf(tables...)
+}
+
+// Load reads the tables that Tables picks.
+func Load(job *workflow.Job, input workflow.Input) (*geneid.Table, error) {
+	var table geneid.Table
+	for _, member := range input {
+		files := member.Files
+		if member.Kind == workflow.KindFiles {
+			files = Tables(workflow.Input{member})
+		}
+		for _, file := range files {
+			if err := job.Read(file, func(name string, r io.Reader) error { return table.Read(name, r) }); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return &table, nil
+}
+
+// Bytes is about the memory that Load needs.
+func Bytes(tables []workflow.File) (total int64) {
+	for _, file := range tables {
+		total += 3 * TextSize(file)
+	}
+	return total
+}
+
+// TextSize is about a file's size once it is decompressed.
+func TextSize(file workflow.File) int64 {
+	if strings.HasSuffix(file.Name, ".gz") || strings.HasSuffix(file.Name, ".zip") {
+		return 6 * file.Size
+	}
+	return file.Size
+}
+
+// SpeciesFile, in a download that holds many species, says which one it is for.
+const SpeciesFile = "species.json"
+
+type wanted struct {
+	Species string `json:"species"`
+}
+
+// WriteSpecies writes the SpeciesFile.
+func WriteSpecies(job *workflow.Job, s species.Species) error {
+	return workflow.WriteJSON(job, SpeciesFile, wanted{s.Name})
+}
+
+// CheckSpecies checks an optional parameter.
+func CheckSpecies(given *string) error {
+	_, err := species.Find(*cmp.Or(given, new("human")))
+	return err
+}
+
+// Species returns the given species, or else the one that some files were downloaded for, or else the zero one.
+func Species(job *workflow.Job, given *string, member workflow.Member) (species.Species, error) {
+	if file := member.File(SpeciesFile); given == nil && workflow.Given(file) {
+		w, err := workflow.ReadJSON[wanted](job, file)
+		if given = &w.Species; err != nil {
+			return species.Species{}, err
+		}
+	}
+	if given == nil {
+		return species.Species{}, nil
+	}
+	return species.Find(*given)
+}

@@ -1,0 +1,188 @@
+package geneid
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pollux/pollux/stages/internal/table"
+)
+
+// A Mapper turns ids into those of a target, by one rule: an id that is the target's stays;
+// any other becomes the one target id of the genes that have it as a name or, failing
+// those, as a synonym. An id with several such is ambiguous, and is lost like an unknown one.
+type Mapper struct {
+	table *Table
+	// own returns the target's form of an id that needs no table, and accept that of a gene's name.
+	own    func(id string) (string, bool)
+	accept func(name) (string, bool)
+	// stranger says whether an id that the table lacks stays.
+	stranger func(id string) bool
+	done     map[string]string
+	// Kept counts the distinct ids that stayed, Tidied those that lost a decoration, and Mapped the others that were not lost.
+	Kept, Tidied, Mapped int
+	lost                 map[string][]string // with their candidates
+}
+
+// ToList maps onto the given genes.
+func (t *Table) ToList(genes []string) *Mapper {
+	targets := make(map[string]string, len(genes))
+	for _, gene := range genes {
+		if plain := Plain(gene); targets[plain] == "" {
+			targets[plain] = gene
+		}
+	}
+	for _, gene := range genes {
+		targets[gene] = gene
+	}
+	own := func(id string) (string, bool) {
+		gene, ok := targets[id]
+		return gene, ok
+	}
+	return t.newMapper(own, func(n name) (string, bool) { return own(n.id) }, func(string) bool { return false })
+}
+
+// ToType maps to a type of id. An id that the table lacks stays if it looks like that type, or if the type is Auto and the table empty.
+func (t *Table) ToType(kind string) (*Mapper, error) {
+	asTheyAre := kind == Auto && t.Empty()
+	if kind == Auto {
+		if kind = Symbol; 2*t.yeastGenes() > len(t.genes) {
+			kind = ORF
+		}
+	}
+	if !t.Empty() && t.kinds[kind] == 0 {
+		return nil, fmt.Errorf("the tables of ids have no %s; set id_type to one of %s", kind, strings.Join(slices.Sorted(maps.Keys(t.kinds)), ", "))
+	}
+	own := func(id string) (string, bool) {
+		return id, slices.ContainsFunc(t.uses[id], func(u use) bool { return slices.Contains(t.genes[u.gene], name{id, kind}) })
+	}
+	stranger := func(id string) bool {
+		// Symbols and other species' locus tags can look like anything but a database's number.
+		shape := Shape(id)
+		return asTheyAre || shape == kind || (kind == Symbol || kind == ORF) && t.Empty() && !slices.Contains([]string{Entrez, Ensembl, Protein}, shape)
+	}
+	return t.newMapper(own, func(n name) (string, bool) { return n.id, n.kind == kind }, stranger), nil
+}
+
+func (t *Table) yeastGenes() (count int) {
+	for _, names := range t.genes {
+		if slices.ContainsFunc(names, func(n name) bool { return n.kind == ORF && Shape(n.id) == ORF }) {
+			count++
+		}
+	}
+	return count
+}
+
+func (t *Table) newMapper(own func(string) (string, bool), accept func(name) (string, bool), stranger func(string) bool) *Mapper {
+	return &Mapper{table: t, own: own, accept: accept, stranger: stranger, done: map[string]string{}, lost: map[string][]string{}}
+}
+
+// candidates returns the target ids of the genes that use an id in the given way. Where those
+// genes have none, it goes on through their other names, which joins two tables.
+func (m *Mapper) candidates(id string, asSynonym, further bool) (found []string) {
+	for _, u := range m.table.uses[id] {
+		for _, n := range m.table.genes[u.gene] {
+			if u.isSynonym != asSynonym || n.kind == synonym {
+				continue
+			}
+			if further {
+				found = append(found, m.candidates(n.id, false, false)...)
+			} else if target, ok := m.accept(n); ok {
+				found = append(found, target)
+			}
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// Map returns an id's target, or "" if it is lost.
+func (m *Mapper) Map(id string) string {
+	target, done := m.done[id]
+	if !done {
+		id = strings.Clone(id)
+		target = m.resolve(id)
+		m.done[id] = target
+	}
+	return target
+}
+
+func (m *Mapper) resolve(id string) string {
+	plain := Plain(id)
+	target, ok := m.own(id)
+	if !ok {
+		target, ok = m.own(plain)
+	}
+	var found []string
+	for _, way := range [][2]bool{{false, false}, {false, true}, {true, false}, {true, true}} {
+		if !ok && found == nil {
+			found = m.candidates(plain, way[0], way[1])
+		}
+	}
+	if !ok && found == nil && m.stranger(plain) {
+		target, ok = plain, true
+	}
+	switch {
+	case ok && target == id:
+		m.Kept++
+	case ok:
+		m.Tidied++
+	case len(found) == 1:
+		m.Mapped++
+		target = found[0]
+	default:
+		m.lost[id], target = found, ""
+	}
+	return target
+}
+
+// Found counts the distinct ids that were not lost.
+func (m *Mapper) Found() int { return m.Kept + m.Tidied + m.Mapped }
+
+// Lost returns the ids that were lost, sorted.
+func (m *Mapper) Lost() []string { return slices.Sorted(maps.Keys(m.lost)) }
+
+// Summary tells what became of the ids.
+func (m *Mapper) Summary() string {
+	text := fmt.Sprintf("%d of %d genes matched", m.Found(), m.Found()+len(m.lost))
+	ambiguous, dates := 0, slices.DeleteFunc(m.Lost(), func(id string) bool { return !IsDate(id) })
+	for _, candidates := range m.lost {
+		ambiguous += min(1, len(candidates))
+	}
+	for _, part := range []struct {
+		count int
+		what  string
+	}{
+		{m.Mapped, "through the table of ids"}, {m.Tidied, "without a version, prefix or .0"}, {ambiguous, "lost as ambiguous"},
+		{len(dates), "lost as a spreadsheet's dates: " + table.Few(dates)},
+	} {
+		if part.count > 0 {
+			text += fmt.Sprintf(", %d %s", part.count, part.what)
+		}
+	}
+	return text
+}
+
+// LostFile is the name of the result that WriteLost writes.
+const LostFile = "lost_genes.tsv"
+
+// WriteLost writes a table of the ids that the mappers lost, and why.
+func WriteLost(out io.Writer, mappers ...*Mapper) error {
+	lost := map[string][]string{}
+	for _, m := range mappers {
+		maps.Copy(lost, m.lost)
+	}
+	w := table.NewWriter(out, "gene", "reason", "candidates")
+	for _, id := range slices.Sorted(maps.Keys(lost)) {
+		reason := "no match"
+		if lost[id] != nil {
+			reason = "ambiguous"
+		} else if IsDate(id) {
+			reason = "a spreadsheet's date"
+		}
+		w.Text(id, reason, strings.Join(lost[id], "|")).EndRow()
+	}
+	return w.Flush()
+}

@@ -1,0 +1,190 @@
+package network
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pollux/pollux/stages/internal/geneid"
+	"github.com/pollux/pollux/stages/internal/species"
+	"github.com/pollux/pollux/stages/internal/table"
+)
+
+// isBioGRID also finds a header that a spreadsheet has quoted, and makes it the Comment.
+func isBioGRID(r *table.Reader) bool {
+	if len(r.Ahead) > 0 && strings.HasSuffix(r.Ahead[0].Fields[0], "BioGRID Interaction ID") {
+		r.Comment, r.Ahead = r.Ahead[0], r.Ahead[1:]
+	}
+	return strings.HasSuffix(r.Comment.Field(0), "BioGRID Interaction ID")
+}
+
+// The columns that TAB2 and TAB3 share, counted from 0.
+const (
+	bioGRIDSystem, bioGRIDType, bioGRIDPublication = 11, 12, 14
+	bioGRIDTaxonA, bioGRIDTaxonB                   = 15, 16
+)
+
+// readBioGRID gives every edge the weight 1: scores are rare, and do not compare between studies.
+func (p *parser) readBioGRID() error {
+	split, known := map[string]int{"": bioGRIDSystem, "system": bioGRIDSystem, "publication": bioGRIDPublication, "type": bioGRIDType, "none": -1}[p.SplitBy]
+	if !known {
+		if split = p.Comment.Find(p.SplitBy); split < 0 {
+			return p.ErrorAt(p.Comment.Line, "BioGRID can be split by system, publication, type, none or one of its columns, not by %q", p.SplitBy)
+		}
+	}
+	filter, width := species.Filter{Wanted: p.Taxon}, p.Comment.Width()
+	p.Layout = "BioGRID"
+	for p.Next() {
+		if len(p.Fields) < max(width, bioGRIDTaxonB+1) {
+			return p.Errorf("the row is cut short: it has %d of %d fields", len(p.Fields), width)
+		}
+		taxon, wanted := species.Taxon(p.Fields[bioGRIDTaxonA]), false
+		var err error
+		if taxon == species.Taxon(p.Fields[bioGRIDTaxonB]) {
+			if wanted, err = filter.Pass(taxon); err != nil {
+				return p.Errorf("%w", err)
+			}
+		}
+		if !wanted {
+			p.OtherSpecies++
+			continue
+		}
+		edge, ok, err := p.pair(p.bioGRIDGenes(taxon))
+		if err != nil {
+			return err
+		}
+		if edge.Weight = 1; ok {
+			p.pile(strings.TrimPrefix(p.Field(split), "PUBMED:"), p.Fields[bioGRIDType]).Add(edge)
+		}
+	}
+	return nil
+}
+
+// bioGRIDGenes returns the row's ids of the wanted type, or else Entrez ids to be mapped.
+func (p *parser) bioGRIDGenes(taxon int) (a, b string) {
+	switch kind := cmp.Or(p.IDType, geneid.Auto); {
+	case kind == geneid.ORF || kind == geneid.Auto && taxon == species.Yeast:
+		return p.Fields[5], p.Fields[6]
+	case kind == geneid.Symbol || kind == geneid.Auto:
+		return p.Fields[7], p.Fields[8]
+	case kind == geneid.UniProt && len(p.Fields) > 26 && !strings.Contains(p.Fields[23]+p.Fields[26], "|"):
+		return p.Fields[23], p.Fields[26]
+	}
+	return p.Fields[1], p.Fields[2]
+}
+
+func isSTRING(r *table.Reader) bool {
+	return len(r.Ahead) > 0 && r.Ahead[0].Find("protein1") == 0 && r.Ahead[0].Find("protein2") == 1 && r.Ahead[0].Find("combined_score") > 0
+}
+
+// readSTRING makes a network of each channel, or one of the combined score if that is all
+// there is or no split is wanted. Homology is a correction to the others, not evidence.
+func (p *parser) readSTRING() error {
+	p.Next()
+	header := slices.Clone(p.Fields[:p.Width()])
+	piles := make([]*Pile, len(header))
+	for i, channel := range header {
+		if i >= 2 && channel != "combined_score" && channel != "homology" && p.SplitBy != "none" {
+			piles[i] = p.pile(channel, strings.TrimSuffix(channel, "_transferred"))
+		}
+	}
+	if len(p.piles) == 0 {
+		piles[p.Find("combined_score")] = p.pile("", "combined")
+	}
+	p.Layout = "STRING"
+	for p.Next() {
+		if len(p.Fields) < len(header) {
+			return p.Errorf("the row is cut short: it has %d of %d fields", len(p.Fields), len(header))
+		}
+		edge, ok, err := p.pair(p.Fields[0], p.Fields[1])
+		for i := 2; ok && i < len(piles); i++ {
+			if piles[i] == nil || p.Fields[i] == "0" {
+				continue
+			}
+			score, err := p.Number(p.Fields[i])
+			if err != nil || score < 0 || score > 1000 {
+				return p.Errorf("%q is not a score from 0 to 1000", p.Fields[i])
+			}
+			if score < float64(p.MinScore) || score/1000 < p.MinWeight {
+				p.WeakEdges++
+			} else if edge.Weight = float32(score / 1000); edge.Weight > 0 {
+				piles[i].Add(edge)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A Listed network is a row of GeneMANIA's networks.txt.
+type Listed struct{ File, Group string }
+
+// ReadGeneMANIAIndex reads networks.txt. It returns nothing if the file is something else.
+func ReadGeneMANIAIndex(name string, file io.Reader) ([]Listed, error) {
+	return table.Read(name, file, func(r *table.Reader) (all []Listed, err error) {
+		if !r.Next() || r.Find("File_Name") != 0 || r.Find("Network_Group_Name") != 1 {
+			return nil, nil
+		}
+		for r.Next() {
+			if len(r.Fields) < 2 || strings.Contains(r.Fields[0], "/") || strings.HasPrefix(r.Fields[0], ".") {
+				return nil, r.Errorf("expected a file's name and its group")
+			}
+			all = append(all, Listed{r.Fields[0], r.Fields[1]})
+		}
+		return all, nil
+	})
+}
+
+// An Index names the lines of a list, which Mashup's files refer to by number.
+type Index struct {
+	Names []string
+	// Base is the first line's number, or -1 if it has yet to be found.
+	Base int
+}
+
+// ReadIndex reads a list in which every line counts.
+func ReadIndex(name string, file io.Reader) ([]string, error) {
+	return table.Read(name, file, func(r *table.Reader) (names []string, err error) {
+		for r.Next() {
+			names = append(names, strings.TrimSpace(r.Text))
+		}
+		return names, nil
+	})
+}
+
+// Resolve checks the numbers that a file uses, and finds the base from them if it can.
+// Mashup counts from 1 and Gemini's copies from 0, under the same file names.
+func (x *Index) Resolve(numbers []string) error {
+	low, high := len(x.Names), -1
+	for _, text := range numbers {
+		number, err := strconv.Atoi(text)
+		if err != nil {
+			return fmt.Errorf("%q is not a line's number in the list beside it", text)
+		}
+		low, high = min(low, number), max(high, number)
+	}
+	switch {
+	case x.Base >= 0 || len(numbers) == 0:
+	case low == 0:
+		x.Base = 0
+	case high == len(x.Names):
+		x.Base = 1
+	default:
+		return fmt.Errorf("its numbers, %d to %d of %d, could count from 0 or from 1; set index_base to 1 for Mashup's own files, or to 0 for Gemini's", low, high, len(x.Names))
+	}
+	if len(numbers) > 0 && (low < x.Base || high >= len(x.Names)+x.Base) {
+		return fmt.Errorf("its numbers run from %d to %d, but the list beside it has %d lines counted from %d", low, high, len(x.Names), x.Base)
+	}
+	return nil
+}
+
+// Name returns the name for a number that Resolve has seen.
+func (x *Index) Name(number string) string {
+	at, _ := strconv.Atoi(number)
+	return x.Names[at-x.Base]
+}

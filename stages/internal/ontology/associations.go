@@ -1,0 +1,202 @@
+package ontology
+
+import (
+	"cmp"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pollux/pollux/stages/internal/geneid"
+	"github.com/pollux/pollux/stages/internal/geneset"
+	"github.com/pollux/pollux/stages/internal/species"
+	"github.com/pollux/pollux/stages/internal/table"
+)
+
+// An Association says that a gene has a term. Its texts are valid only until the next one.
+type Association struct {
+	Gene, Term string
+	// The rest are empty where the file does not say.
+	Description, Evidence, Namespace, Source string
+	Negated                                  bool
+}
+
+// Options say how to read associations.
+type Options struct {
+	// Columns gives the genes' and the terms' columns, by name or counting from 1.
+	Columns []string
+	IDType  string
+	Taxon   int
+}
+
+// A format says which columns hold what, counting from 1; 0 is none.
+type format struct {
+	name string
+	// genes has the columns of each type of id. The first is for a type that the file lacks.
+	genes                                                            []typedColumn
+	term, description, evidence, namespace, source, qualifier, taxon int
+}
+
+type typedColumn struct {
+	kind   string
+	column int
+}
+
+var (
+	gaf      = format{name: "GAF", genes: []typedColumn{{"", 2}, {geneid.Symbol, 3}, {geneid.ORF, 11}}, term: 5, evidence: 7, namespace: 9, qualifier: 4, taxon: 13}
+	gene2go  = format{name: "gene2go", genes: []typedColumn{{geneid.Entrez, 2}}, term: 3, description: 6, evidence: 4, namespace: 8, qualifier: 5, taxon: 1}
+	cpdb     = format{name: "ConsensusPathDB", genes: []typedColumn{{"", 4}}, term: 2, description: 1, source: 3}
+	diseases = format{name: "DISEASES", genes: []typedColumn{{geneid.Protein, 1}, {geneid.Symbol, 2}}, term: 3, description: 4, source: 5}
+	// Of HMD's human and mouse genes, the phenotypes are the mouse's.
+	hmd = format{name: "MGI's HMD_HumanPhenotype", genes: []typedColumn{{"", 4}, {geneid.Symbol, 3}}, term: 5}
+	mgi = format{name: "MGI's genotypes", genes: []typedColumn{{"", 7}}, term: 5}
+
+	termID      = regexp.MustCompile(`^[A-Za-z_]+:\w+`)
+	termHeading = regexp.MustCompile(`(?i)^((hpo|do.disease|go|mp|term|pathway|set).?(id|accession)|term|go|pathway|set|label)$`)
+	nameHeading = regexp.MustCompile(`(?i)^((hpo|do.disease|go|mp|term|pathway|set).?name|description)$`)
+	geneColumns = []struct {
+		kind    string
+		heading *regexp.Regexp
+	}{
+		{geneid.Entrez, regexp.MustCompile(`(?i)^(ncbi|entrez).?(gene)?.?(id)?$`)},
+		{geneid.Symbol, regexp.MustCompile(`(?i)^(gene.?)?symbol$`)},
+		{"", regexp.MustCompile(`(?i)^(gene|orf|protein)(.?(id|name))?$`)},
+	}
+)
+
+// recognise leaves r at the first row of data.
+func recognise(r *table.Reader, columns []string) (format, error) {
+	first := r.Ahead[0]
+	anyRow := func(column int, prefix string) bool {
+		return slices.ContainsFunc(r.Ahead, func(row table.Row) bool { return strings.HasPrefix(row.Field(column-1), prefix) })
+	}
+	header := first
+	if r.Comment.Width() == first.Width() {
+		header = r.Comment
+	}
+	skipHeader := func() {
+		if header.Line == first.Line {
+			r.Next()
+		}
+	}
+	switch {
+	case columns != nil:
+		at, err := header.Locate(columns, len(first.Fields))
+		if err != nil {
+			return format{}, r.ErrorAt(first.Line, "%w", err)
+		}
+		if !table.IsNumber(columns[0]) || table.IsIDHeading(first.Field(at[0])) {
+			skipHeader()
+		}
+		return format{name: "a table", genes: []typedColumn{{"", at[0] + 1}}, term: at[1] + 1}, nil
+	case len(first.Fields) >= 13 && termID.MatchString(first.Fields[4]) && species.Taxon(first.Fields[12]) > 0:
+		return gaf, nil
+	case r.Comment.Find("GO_ID") == 2:
+		return gene2go, nil
+	case first.Find("pathway") == 0 && first.Find("external_id") == 1:
+		r.Next()
+		return cpdb, nil
+	case len(first.Fields) == 7 && anyRow(3, "DOID:"):
+		return diseases, nil
+	case anyRow(4, "MGI:") && anyRow(5, "MP:") && len(first.Fields) <= 6:
+		return hmd, nil
+	case anyRow(7, "MGI:") && anyRow(5, "MP:"):
+		return mgi, nil
+	}
+	find := func(heading *regexp.Regexp) int { return slices.IndexFunc(header.Fields, heading.MatchString) + 1 }
+	f := format{name: "a table", term: cmp.Or(find(termHeading), header.Find("disease_id")+1), description: find(nameHeading), taxon: header.Find("NCBI Taxon ID") + 1}
+	for _, c := range geneColumns {
+		if column := find(c.heading); column > 0 {
+			f.genes = append(f.genes, typedColumn{c.kind, column})
+		}
+	}
+	switch {
+	case f.term > 0 && f.genes != nil:
+		skipHeader()
+	case first.Width() == 2 && termID.MatchString(first.Fields[1]):
+		f.genes, f.term = []typedColumn{{"", 1}}, 2
+	case first.Width() == 2 && termID.MatchString(first.Fields[0]):
+		f.genes, f.term = []typedColumn{{"", 2}}, 1
+	default:
+		return f, r.ErrorAt(first.Line, "cannot tell the genes from the terms in %q; name their two columns in the parameter columns", first.Fields[:min(8, len(first.Fields))])
+	}
+	return f, nil
+}
+
+func (f format) geneColumn(kind string, taxon int) int {
+	if kind == geneid.Auto {
+		if kind = geneid.Symbol; taxon == species.Yeast {
+			kind = geneid.ORF
+		}
+	}
+	return f.genes[max(0, slices.IndexFunc(f.genes, func(c typedColumn) bool { return c.kind == kind }))].column
+}
+
+// ReadAssociations visits each association of a GAF, gene2go, GMT or other table, and says how it read the file.
+// The origin is for errors; the name's extension tells a GMT.
+func ReadAssociations(origin, name string, file io.Reader, options Options, visit func(Association)) (string, error) {
+	return table.Read(origin, file, func(r *table.Reader) (string, error) {
+		if r.DropTitles(); len(r.Ahead) == 0 {
+			return "", r.ErrorAt(1, "the file has no rows")
+		}
+		if strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".gmt") {
+			sets, err := geneset.FromRows(r)
+			for _, set := range sets {
+				for _, gene := range set.Genes {
+					visit(Association{Gene: gene, Term: set.Name, Description: set.Description})
+				}
+			}
+			return "GMT", err
+		}
+		f, err := recognise(r, options.Columns)
+		for filter := (species.Filter{Wanted: options.Taxon}); err == nil && r.Next(); {
+			err = f.readRow(r, &filter, options.IDType, visit)
+		}
+		return f.name, err
+	})
+}
+
+func isListMark(r rune) bool { return r == ',' || r == '|' }
+
+func (f format) readRow(r *table.Reader, filter *species.Filter, kind string, visit func(Association)) error {
+	if need := max(f.term, f.taxon, f.namespace, f.genes[0].column); len(r.Fields) < need && f.name != hmd.name {
+		return r.Errorf("the row is cut short: it has %d fields, and %s needs %d", len(r.Fields), f.name, need)
+	}
+	field := func(column int) string { return r.Field(column - 1) }
+	taxon := species.Taxon(field(f.taxon))
+	if f.taxon > 0 {
+		if wanted, err := filter.Pass(taxon); err != nil {
+			return r.Errorf("%w", err)
+		} else if !wanted {
+			return nil
+		}
+	}
+	a := Association{Description: field(f.description), Evidence: field(f.evidence), Namespace: field(f.namespace), Source: field(f.source)}
+	a.Negated = slices.Contains(strings.FieldsFunc(field(f.qualifier), func(r rune) bool { return r == '|' || r == ' ' }), "NOT")
+	column := f.geneColumn(kind, taxon)
+	genes, terms := strings.FieldsFunc(field(column), isListMark), []string{field(f.term)}
+	switch f.name {
+	case gaf.name:
+		// An ORF is the first synonym, or else the symbol. Some symbols have commas.
+		gene, _, _ := strings.Cut(field(column), "|")
+		if genes = []string{cmp.Or(gene, field(3))}; field(12) == "protein_complex" {
+			return nil
+		}
+	case cpdb.name:
+		if terms[0] = strings.TrimPrefix(terms[0], "path:"); terms[0] == "None" {
+			terms[0] = a.Source + ":" + a.Description
+		}
+	default:
+		if termID.MatchString(terms[0]) {
+			terms = strings.FieldsFunc(terms[0], isListMark)
+		}
+	}
+	for _, term := range terms {
+		for _, gene := range genes {
+			if a.Gene, a.Term = strings.TrimSpace(gene), strings.TrimSpace(term); !geneid.IsGap(a.Gene) && !geneid.IsGap(a.Term) {
+				visit(a)
+			}
+		}
+	}
+	return r.CheckID(field(column))
+}
