@@ -107,7 +107,7 @@ func (t *Type) Validate() error {
 		switch {
 		case !field.CanSet():
 			problem = "must be exported"
-		case f.IsInput && !(field.Type() == reflect.TypeFor[File]() && f.File != "" || field.Type() == reflect.TypeFor[Input]() && f.Kinds != nil):
+		case f.IsInput && (field.Type() != reflect.TypeFor[File]() || f.File == "") && (field.Type() != reflect.TypeFor[Input]() || f.Kinds == nil):
 			problem = "must be a File with a file tag, or an Input with a kinds tag"
 		case !f.IsInput && !slices.Contains([]string{"string", "int", "float", "bool"}, f.Type):
 			problem = "must be a string, int, float64 or bool, a list of one, or a pointer to one"

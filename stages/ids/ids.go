@@ -3,7 +3,6 @@ package ids
 
 import (
 	"cmp"
-	"io"
 	"slices"
 	"strings"
 
@@ -52,7 +51,7 @@ func Load(job *workflow.Job, input workflow.Input) (*geneid.Table, error) {
 			files = Tables(workflow.Input{member})
 		}
 		for _, file := range files {
-			if err := job.Read(file, func(name string, r io.Reader) error { return table.Read(name, r) }); err != nil {
+			if err := job.Read(file, table.Read); err != nil {
 				return nil, err
 			}
 		}
@@ -76,7 +75,7 @@ func TextSize(file workflow.File) int64 {
 	return file.Size
 }
 
-// SpeciesFile, in a download that holds many species, says which one it is for.
+// SpeciesFile says which species a download that holds many is for.
 const SpeciesFile = "species.json"
 
 type wanted struct {

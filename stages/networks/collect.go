@@ -60,7 +60,7 @@ func (c collect) Run(job *workflow.Job) error {
 		return err
 	}
 	var entries []Entry
-	unified := unifier{Mapper: mapper}
+	unified := unifier{Mapper: mapper, genes: map[string]bool{}}
 	for _, n := range candidates {
 		entry, err := unified.add(job, len(entries), n, c.MinEdges)
 		if err != nil {
@@ -74,7 +74,7 @@ func (c collect) Run(job *workflow.Job) error {
 	if err := cmp.Or(unified.check(c.IDType), c.noteSmall(job, small, len(entries))); err != nil {
 		return err
 	}
-	collection, err := Save(job, entries)
+	collection, err := Save(job, entries, unified.genes)
 	if err != nil {
 		return err
 	}

@@ -72,20 +72,12 @@ func Store(job *workflow.Job, number int, name, evidence string, net *network.Ne
 
 func networkFile(number int) string { return fmt.Sprintf("networks/%06d.bin", number) }
 
-// Save makes the job's result a collection of the entries. It holds one network in memory at a time.
-func Save(job *workflow.Job, entries []Entry) (Collection, error) {
-	union := map[string]bool{}
+// Save makes the job's result a collection of the entries, which have the given genes between them.
+func Save(job *workflow.Job, entries []Entry, union map[string]bool) (Collection, error) {
+	if len(union) > network.MaxGenes {
+		return Collection{}, fmt.Errorf("the networks have more than the limit of %d genes; are the right columns being read?", network.MaxGenes)
+	}
 	for i, entry := range entries {
-		net, err := Load(job, entry.File)
-		if err != nil {
-			return Collection{}, err
-		}
-		for _, gene := range net.Genes {
-			union[gene] = true
-		}
-		if len(union) > network.MaxGenes {
-			return Collection{}, fmt.Errorf("the networks have more than the limit of %d genes; are the right columns being read?", network.MaxGenes)
-		}
 		entries[i].File.Name = networkFile(i)
 		if err := job.Keep(entries[i].File.Name, entry.File); err != nil {
 			return Collection{}, err

@@ -13,6 +13,7 @@ import (
 // A unifier brings networks onto one type of id, and makes sure that they got there.
 type unifier struct {
 	*geneid.Mapper
+	genes map[string]bool // of the networks that are kept
 	// shapes has the genes of the networks whose ids mostly look like one type, and sources what became of each file's.
 	shapes  map[string]*geneGroup
 	sources map[string]*geneGroup
@@ -54,6 +55,9 @@ func (u *unifier) add(job *workflow.Job, number int, n candidate, minEdges int) 
 	})
 	if len(net.Edges) < minEdges {
 		return Entry{}, nil
+	}
+	for _, gene := range net.Genes {
+		u.genes[gene] = true
 	}
 	if shape := geneid.CommonShape(net.Genes); len(net.Genes) >= judged && shape != "" {
 		for _, gene := range net.Genes {

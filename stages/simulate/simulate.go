@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/pollux/pollux/stages/internal/geneset"
 	"github.com/pollux/pollux/stages/internal/simulation"
@@ -45,10 +46,17 @@ func (s spec) Split(*workflow.Job) (*workflow.Work, error) {
 func (s spec) Run(job *workflow.Job) error {
 	world := simulation.New(s.Genes, s.Seed)
 	entries, errs := make([]networks.Entry, s.Networks), make([]error, s.Networks)
+	genes := map[string]bool{}
+	var mu sync.Mutex
 	for from := 0; from < s.Networks; from += atOnce {
 		err := job.Parallel(min(atOnce, s.Networks-from), func(k int) {
 			i := from + k
 			net, evidence := world.Network(i, s.Degree)
+			mu.Lock()
+			for _, gene := range net.Genes {
+				genes[gene] = true
+			}
+			mu.Unlock()
 			name := fmt.Sprintf("simulated-%0*d", len(fmt.Sprint(s.Networks)), i+1)
 			if entries[i], errs[i] = networks.Store(job, i, name, evidence, net); s.EdgeLists && errs[i] == nil {
 				errs[i] = job.Write("edges/"+name+".tsv", net.WriteEdgeList)
@@ -59,7 +67,7 @@ func (s spec) Run(job *workflow.Job) error {
 		}
 		job.Progress(float64(from) / float64(s.Networks))
 	}
-	collection, err := networks.Save(job, entries)
+	collection, err := networks.Save(job, entries, genes)
 	if err != nil {
 		return err
 	}

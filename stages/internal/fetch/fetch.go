@@ -51,7 +51,7 @@ func (c Client) Get(ctx context.Context, address, path, known string) (version s
 	saved, _ := os.ReadFile(path + ".version") // without it, the download starts over
 	d := &download{Client: c, address: address, file: f, version: string(saved), known: known}
 	err = c.retry(ctx, func() (attempt, error) {
-		response, retry, err := d.try(ctx)
+		response, retry, err := d.try(ctx) //nolint:bodyclose // try has closed it
 		return attempt{retry, d.size, response}, err
 	})
 	return d.version, err

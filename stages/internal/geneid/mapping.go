@@ -146,7 +146,7 @@ func (m *Mapper) Lost() []string { return slices.Sorted(maps.Keys(m.lost)) }
 
 // Summary tells what became of the ids.
 func (m *Mapper) Summary() string {
-	text := fmt.Sprintf("%d of %d genes matched", m.Found(), m.Found()+len(m.lost))
+	parts := []string{fmt.Sprintf("%d of %d genes matched", m.Found(), m.Found()+len(m.lost))}
 	ambiguous, dates := 0, slices.DeleteFunc(m.Lost(), func(id string) bool { return !IsDate(id) })
 	for _, candidates := range m.lost {
 		ambiguous += min(1, len(candidates))
@@ -159,10 +159,10 @@ func (m *Mapper) Summary() string {
 		{len(dates), "lost as a spreadsheet's dates: " + table.Few(dates)},
 	} {
 		if part.count > 0 {
-			text += fmt.Sprintf(", %d %s", part.count, part.what)
+			parts = append(parts, fmt.Sprint(part.count, " ", part.what))
 		}
 	}
-	return text
+	return strings.Join(parts, ", ")
 }
 
 // LostFile is the name of the result that WriteLost writes.

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -101,27 +102,21 @@ func (b *Builder) Finish(p *Pile) *Network {
 
 func mergeBuckets(edges []Edge, ends []int) []Edge {
 	weights, merged, start := make([]float32, len(ends)), edges[:0], 0
-	var partners []int32
+	// Partners are marked in a bitmap, and its words in another, so that going through them in order skips the gaps.
+	marks, words := make([]uint64, len(ends)/64+1), make([]uint64, len(ends)/64/64+1)
 	for from, end := range ends {
-		partners = partners[:0]
 		for _, e := range edges[start:end] {
-			if weights[e.To] == 0 {
-				partners = append(partners, e.To)
-			}
 			weights[e.To] = max(weights[e.To], e.Weight)
+			marks[e.To>>6] |= 1 << (e.To & 63)
+			words[e.To>>12] |= 1 << (e.To >> 6 & 63)
 		}
-		if 64*len(partners) < len(weights) {
-			slices.Sort(partners)
-		} else { // a scan is quicker than a sort
-			partners = partners[:0]
-			for to, weight := range weights {
-				if weight != 0 {
-					partners = append(partners, int32(to))
+		for i := range words {
+			for ; words[i] != 0; words[i] &= words[i] - 1 {
+				for w := 64*i + bits.TrailingZeros64(words[i]); marks[w] != 0; marks[w] &= marks[w] - 1 {
+					to := 64*w + bits.TrailingZeros64(marks[w])
+					merged, weights[to] = append(merged, Edge{int32(from), int32(to), weights[to]}), 0
 				}
 			}
-		}
-		for _, to := range partners {
-			merged, weights[to] = append(merged, Edge{int32(from), to, weights[to]}), 0
 		}
 		start = end
 	}

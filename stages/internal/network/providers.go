@@ -99,7 +99,7 @@ func (p *parser) readSTRING() error {
 		if len(p.Fields) < len(header) {
 			return p.Errorf("the row is cut short: it has %d of %d fields", len(p.Fields), len(header))
 		}
-		edge, ok, err := p.pair(p.Fields[0], p.Fields[1])
+		edge, ok, err := p.pair(withoutTaxon(p.Fields[0]), withoutTaxon(p.Fields[1]))
 		for i := 2; ok && i < len(piles); i++ {
 			if piles[i] == nil || p.Fields[i] == "0" {
 				continue
@@ -119,6 +119,17 @@ func (p *parser) readSTRING() error {
 		}
 	}
 	return nil
+}
+
+func withoutTaxon(id string) string {
+	for i := range len(id) {
+		if id[i] == '.' && i >= 3 {
+			return id[i+1:]
+		} else if id[i] < '0' || id[i] > '9' {
+			break
+		}
+	}
+	return id
 }
 
 // A Listed network is a row of GeneMANIA's networks.txt.

@@ -28,9 +28,9 @@ func TestProvidersAndSplitting(t *testing.T) {
 		options Options
 		want    string
 	}{
-		{stringFile, Options{}, "experimental(experimental) 9606.A>9606.B:0.7 9606.A>9606.C:0.3 fusion(fusion) 9606.A>9606.C:0.15"},
-		{stringFile, Options{MinScore: 300}, "experimental(experimental) 9606.A>9606.B:0.7 9606.A>9606.C:0.3 fusion(fusion)"},
-		{stringFile, Options{SplitBy: "none", MinScore: 401}, "(combined) 9606.A>9606.B:0.8"},
+		{stringFile, Options{}, "experimental(experimental) A>B:0.7 A>C:0.3 fusion(fusion) A>C:0.15"},
+		{stringFile, Options{MinScore: 300}, "experimental(experimental) A>B:0.7 A>C:0.3 fusion(fusion)"},
+		{stringFile, Options{SplitBy: "none", MinScore: 401}, "(combined) A>B:0.8"},
 		{stringFile + "9606.A 9606.D 1\n", Options{}, "f:5: the row is cut short: it has 3 of 6 fields"},
 		{bioGRIDFile, Options{}, "Dosage Rescue(genetic) YAL001C>YAL003W:1 PCA(physical) YAL001C>YAL002W:1"},
 		{bioGRIDFile, Options{SplitBy: "publication", IDType: "symbol"}, "1(physical) AAA>BBB:1 2(mixed) AAA>BBB:1 AAA>CCC:1"},
