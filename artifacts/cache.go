@@ -103,7 +103,7 @@ func (c *Cache) Has(ctx context.Context, blob Blob) bool {
 func (c *Cache) Write(write func(io.Writer) error) (blob Blob, err error) {
 	err = c.disk.write(c.session.scratch, func(file *os.File) (string, error) {
 		blob, err = Measure(file, func(w io.Writer) error {
-			buffered := bufio.NewWriterSize(w, 16<<10)
+			buffered := bufio.NewWriterSize(w, 64<<10)
 			if err := write(buffered); err != nil {
 				return err
 			}

@@ -2,13 +2,16 @@
 package stages
 
 import (
+	"github.com/pollux/pollux/stages/andes"
 	"github.com/pollux/pollux/stages/annotations"
+	"github.com/pollux/pollux/stages/benchmark"
 	"github.com/pollux/pollux/stages/download"
 	"github.com/pollux/pollux/stages/gemini"
 	"github.com/pollux/pollux/stages/internal/simd"
 	"github.com/pollux/pollux/stages/networks"
 	"github.com/pollux/pollux/stages/predict"
 	"github.com/pollux/pollux/stages/simulate"
+	"github.com/pollux/pollux/stages/summary"
 	"github.com/pollux/pollux/workflow"
 )
 
@@ -29,6 +32,11 @@ func All() workflow.Catalogue {
 		gemini.Mixup,
 		gemini.Embedding,
 		predict.Type,
+		andes.Compare,
+		andes.Ranked,
+		benchmark.Matching,
+		benchmark.Enrichment,
+		summary.Type,
 	}
 }
 

@@ -83,7 +83,10 @@ func (b *binder) member(ctx context.Context, input binding, s source, recordOf f
 		m.Kind, m.Files = KindFiles, s.node.results(m.Files)
 	}
 	wanted := cmp.Or(s.file, input.File)
-	if isGlob := strings.Contains(s.file, "*"); isGlob && input.File == "" {
+	if !input.isOneFile() && s.file == "" && !Given(m.File(input.File)) {
+		wanted = ""
+	}
+	if isGlob := strings.Contains(s.file, "*"); isGlob && !input.isOneFile() {
 		m.Files = slices.DeleteFunc(m.Files, func(f File) bool { return !doublestar.MatchUnvalidated(s.file, f.Name) })
 		if len(m.Files) > 0 {
 			wanted = ""
@@ -114,7 +117,7 @@ func (b *binder) member(ctx context.Context, input binding, s source, recordOf f
 		return m, fmt.Errorf("%s has no file %s, only %q; name one after a slash", s.origin(), wanted, names)
 	}
 	b.files.name(file, path.Join(s.origin(), file.Name))
-	if input.File != "" {
+	if input.isOneFile() {
 		return Member{Files: []File{{Blob: file.Blob}}}, nil
 	}
 	return Member{Kind: KindFiles, Lone: true, Files: []File{{Name: path.Base(file.Name), Blob: file.Blob}}}, nil

@@ -281,7 +281,7 @@ func (b *builder) mismatch(f Field, s source) string {
 	case s.file == "" && f.File != "" && !from.IsResult(f.File) && from.Makes != KindFiles:
 		makers := slices.DeleteFunc(slices.Clone(b.types), func(t *Type) bool { return !t.IsResult(f.File) }).Names()
 		return fmt.Sprintf("needs %s, which stage %q does not write; give it a file, or a stage that uses %s", f.File, s.node.name, strings.Join(makers, " or "))
-	case s.file == "" && slices.Contains(f.Kinds, from.Makes), takesFiles && (f.File != "" || s.file != "" || b.def.body.Get("run") != nil):
+	case s.file == "" && slices.Contains(f.Kinds, from.Makes), takesFiles && (f.File != "" || s.file != ""), slices.Contains(f.Kinds, KindAny):
 		return ""
 	case takesFiles && results != nil:
 		return fmt.Sprintf("takes files, and stage %q makes %s; name one of them, as in %[1]s/%[3]s", s.node.name, from.Makes, results[0])

@@ -39,7 +39,7 @@ var (
 // commandInputs returns a field for each name under in.
 func (b *builder) commandInputs() (fields []Field) {
 	for _, key := range cmp.Or(b.def.body.Get("in"), &syntax.Node{}).Keys {
-		fields = append(fields, Field{Name: key.Text, IsInput: true, IsList: true, Kinds: []string{KindFiles}})
+		fields = append(fields, Field{Name: key.Text, IsInput: true, IsList: true, Kinds: []string{KindAny}})
 	}
 	return fields
 }

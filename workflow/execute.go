@@ -112,7 +112,7 @@ func (r *runner) execute(ctx context.Context, p *piece, parts []*artifacts.Recor
 		return nil, false, err
 	}
 	record.Key, record.Seconds = p.key, time.Since(started).Seconds()
-	var notes []string
+	notes := slices.Clone(p.notes)
 	for i, part := range parts {
 		record.Seconds, notes = record.Seconds+part.Seconds, append(notes, part.Notes...)
 		if !p.parts[i].transient {

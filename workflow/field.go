@@ -31,7 +31,7 @@ type Field struct {
 
 	// Kinds are the kinds of artifact that an Input takes.
 	Kinds []string
-	// File names the result that an input of a single File picks from a stage.
+	// File names the result that an input picks from a stage. It is all that a File, which has no Kinds, can be.
 	File string
 	// Beside names an earlier input. If this one is not given, it is that one's stage's File, if it has it.
 	Beside string
@@ -179,6 +179,11 @@ func parseAs[T string | int | float64 | bool](value *syntax.Node, least string) 
 	err = Field{Type: strings.TrimSuffix(target.Kind().String(), "64"), Min: least}.setScalar(target, value)
 	return result, err
 }
+
+// KindAny lets an Input take the results of any stage.
+const KindAny = "any"
+
+func (f Field) isOneFile() bool { return f.File != "" && f.Kinds == nil }
 
 // Flag is the field's flag in pollux stage.
 func (f Field) Flag() string { return "--" + strings.ReplaceAll(f.Name, "_", "-") }

@@ -166,20 +166,28 @@ func (j *Job) result() (*artifacts.Record, error) {
 	if err := j.files.read(context.WithoutCancel(j.Context), file, artifacts.CopyTo(&text)); err != nil {
 		return nil, err
 	}
-	// Hours of work must not be lost to a metric. Python writes NaN, which is not JSON.
-	var metrics Values
-	if json.Unmarshal(notFinite.ReplaceAll(text.Bytes(), []byte(": null")), &metrics) != nil {
-		record.Notes = append(record.Notes, MetricsFile+" is not a JSON object, so it gives no metrics")
-	}
-	record.Metrics = map[string]float64{}
-	for _, name := range slices.Sorted(maps.Keys(metrics)) {
-		if value, err := strconv.ParseFloat(string(metrics[name]), 64); err == nil {
-			record.Metrics[name] = value
-		} else {
-			record.Notes = append(record.Notes, fmt.Sprintf("the metric %s is not a finite number, and counts as missing", name))
-		}
-	}
+	var problems []string
+	record.Metrics, problems = ParseMetrics(text.Bytes())
+	record.Notes = append(record.Notes, problems...)
 	return record, nil
 }
 
+// ParseMetrics reads a MetricsFile. It never fails, as hours of work must not be lost to a metric, but says what it passed over.
+func ParseMetrics(text []byte) (metrics map[string]float64, problems []string) {
+	var values Values
+	if json.Unmarshal(notFinite.ReplaceAll(text, []byte(": null")), &values) != nil {
+		problems = append(problems, MetricsFile+" is not a JSON object, so it gives no metrics")
+	}
+	metrics = map[string]float64{}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if value, err := strconv.ParseFloat(string(values[name]), 64); err == nil {
+			metrics[name] = value
+		} else {
+			problems = append(problems, fmt.Sprintf("the metric %s is not a finite number, and counts as missing", name))
+		}
+	}
+	return metrics, problems
+}
+
+// Python writes these, which are not JSON.
 var notFinite = regexp.MustCompile(`:\s*-?(NaN|Infinity)\b`)

@@ -74,9 +74,9 @@ func (b *builder) pathSource(f Field, value *syntax.Node) (source, bool) {
 		return source{path: p}, true
 	case len(p.names) == 0:
 		b.fail(value.Pos, "%s: the folder %s has no files", f.Name, located)
-	case f.File != "" && len(p.names) > 1 && !slices.Contains(p.names, f.File):
+	case f.isOneFile() && len(p.names) > 1 && !slices.Contains(p.names, f.File):
 		b.fail(value.Pos, "%s takes one file, but %s has %d; name one, such as %s", f.Name, located, len(p.names), p.names[0])
-	case f.File == "" && !slices.Contains(f.Kinds, KindFiles):
+	case f.File == "" && !slices.Contains(f.Kinds, KindFiles) && !slices.Contains(f.Kinds, KindAny):
 		b.fail(value.Pos, "%s must be of kind %s, not plain files; give it a stage that uses %s, or that stage's folder of results",
 			f.Name, strings.Join(f.Kinds, " or "), b.types.makers(f.Kinds))
 	default:

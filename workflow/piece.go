@@ -27,6 +27,7 @@ type piece struct {
 
 	record   *artifacts.Record // if it was found in the cache
 	previous *artifacts.Record // a volatile stage's cached result
+	notes    []string          // from splitting
 	progress float64
 }
 
@@ -47,7 +48,9 @@ func (r *runner) split(ctx context.Context, root *piece) error {
 	defer r.gate.Leave(request)
 	var work *Work
 	err = guarded(ctx, func() (err error) {
-		work, err = splitter.Split(r.newJob(ctx, root, 1))
+		job := r.newJob(ctx, root, 1)
+		work, err = splitter.Split(job)
+		root.notes = job.notes
 		return err
 	})
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/pollux/pollux/artifacts"
 )
@@ -32,6 +33,14 @@ type Member struct {
 	// Lone says that it is a single file, rather than a folder with one file.
 	Lone  bool   `json:"lone,omitempty"`
 	Files []File `json:"files"`
+}
+
+// Source is the Label without the gathered values: a stage's, file's or folder's name.
+func (m Member) Source() string {
+	if len(m.Sweep) == 0 {
+		return m.Label
+	}
+	return m.Label[:strings.LastIndex(m.Label, ","+describe(m.Sweep))]
 }
 
 // File returns the file of that name, or the zero File.

@@ -30,6 +30,7 @@ var suites = []struct {
 	{"gemini", gemini},
 	{"runner", runner},
 	{"formats", formats},
+	{"andes", andes},
 }
 
 // A bench is a scratch folder and the settings from the environment.
@@ -114,6 +115,8 @@ type report struct {
 	Projected float64 `json:"projected_seconds"`
 	Total     float64 `json:"total_seconds"`
 	Epochs    int     `json:"epochs"`
+	// Seconds is a number for ANDES, and the steps' times for Gemini.
+	Seconds json.RawMessage `json:"seconds"`
 }
 
 // peer runs a baseline script. Without baselines, it reports zeros.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -37,7 +38,7 @@ func helpOf(t *workflow.Type) typeHelp {
 			row.Takes, section = strings.Join(f.Kinds, " or "), &help.Inputs
 		}
 		if f.File != "" {
-			row.Takes = "a file, or a stage's " + f.File
+			row.Takes = cmp.Or(row.Takes, "a file") + ", or a stage's " + f.File
 		}
 		if f.IsList {
 			row.Takes += ", or a list"

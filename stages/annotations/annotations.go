@@ -174,7 +174,7 @@ func (s spec) readIndexed(job *workflow.Job, file workflow.File, lists [2]workfl
 	var numbers [2][]string
 	base := *cmp.Or(s.IndexBase, new(-1))
 	for side := range indexes {
-		if indexes[side].Names, err = workflow.Parse(job, lists[side], network.ReadIndex); err != nil {
+		if indexes[side].Names, err = workflow.Parse(job, lists[side], table.ReadLines); err != nil {
 			return err
 		}
 		for _, pair := range pairs {

@@ -26,7 +26,8 @@ type builder struct {
 	genes      map[*ontology.Term][]string
 	rows       int
 	skipped    map[string]int // by reason
-	unknown    string         // one of the terms that the ontology lacks
+	dates      []string
+	unknown    string // one of the terms that the ontology lacks
 }
 
 func newBuilder(s spec) *builder {
@@ -39,7 +40,9 @@ func newBuilder(s spec) *builder {
 const unknownTerm = "to a term that the ontology lacks"
 
 func (b *builder) add(a ontology.Association) {
-	b.rows++
+	if b.rows++; geneid.IsDate(a.Gene) && !slices.Contains(b.dates, a.Gene) {
+		b.dates = append(b.dates, a.Gene)
+	}
 	prefix, _, _ := strings.Cut(a.Term, ":")
 	switch {
 	case a.Negated:
@@ -151,11 +154,14 @@ func (b *builder) write(job *workflow.Job) error {
 	case 2*b.skipped[unknownTerm] > b.rows:
 		return fmt.Errorf("most associations are to terms that the ontology lacks, such as %s; is it the right one?", b.unknown)
 	case len(lost) > 9*b.mapper.Found():
-		return fmt.Errorf("%s to id_type %s; give the input ids a table that has ids such as %s", b.mapper.Summary(), b.IDType, geneid.Examples(lost))
+		return fmt.Errorf("%s to id_type %s; give the input ids a table that has ids such as %s", b.mapper.Summary(), b.mapper.Type, geneid.Examples(lost))
 	case sets == nil:
 		return errors.New("no set is left; " + story)
 	}
 	job.Note("%s", story)
+	if b.dates != nil {
+		job.Note("a spreadsheet has turned genes into dates, which match no gene: %s", table.Few(b.dates))
+	}
 	genes, memberships := map[string]bool{}, 0
 	for _, set := range sets {
 		for _, gene := range set.Genes {

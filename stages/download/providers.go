@@ -146,8 +146,10 @@ type geneOntology struct {
 
 func (g geneOntology) Check() error { return g.check(g.Release, date, "2026-08-05, or latest") }
 
-// NCBI rebuilds gene2go daily, and keeps no releases.
-func (g geneOntology) Volatile() bool { return g.Release == latest || g.species().GAF == "" }
+// Volatile holds for gene2go too, which NCBI rebuilds daily, unless both files have digests.
+func (g geneOntology) Volatile() bool {
+	return (g.Release == latest || g.species().GAF == "") && len(g.SHA256) < 2
+}
 
 func (g geneOntology) Run(job *workflow.Job) error {
 	base, s := "https://release.geneontology.org/"+g.Release+"/", g.species()

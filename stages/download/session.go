@@ -80,7 +80,7 @@ func (s *session) get(t target) (gotten, error) {
 	g := gotten{artifacts.Source{Address: t.address, Checked: time.Now().UTC(), File: workflow.File{Name: t.name}}, filepath.Join(folder, t.name+".part")}
 	g.Version, err = s.transfer(t.address, g.path, previous.Version)
 	if unreachable, ok := errors.AsType[fetch.UnreachableError](err); ok && s.Previous != nil {
-		s.Note("could not ask whether %s is current (%v); using the copy that was on %s", t.address, unreachable, s.Previous[0].Checked.Format(time.DateOnly))
+		s.Note("could not ask whether %s is current (%v); using the copy that was current on %s", t.address, unreachable, s.Previous[0].Checked.Format(time.DateOnly))
 		return g, errOffline
 	}
 	if errors.Is(err, fetch.ErrUnchanged) {

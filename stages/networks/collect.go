@@ -71,7 +71,7 @@ func (c collect) Run(job *workflow.Job) error {
 			small = append(small, n.Name)
 		}
 	}
-	if err := cmp.Or(unified.check(c.IDType), c.noteSmall(job, small, len(entries))); err != nil {
+	if err := cmp.Or(unified.check(), c.noteSmall(job, small, len(entries), files)); err != nil {
 		return err
 	}
 	collection, err := Save(job, entries, unified.genes)
@@ -162,11 +162,13 @@ func (c collect) readEvidence(job *workflow.Job, sorted []candidate) error {
 	return err
 }
 
-func (c collect) noteSmall(job *workflow.Job, small []string, left int) error {
+func (c collect) noteSmall(job *workflow.Job, small []string, left int, files []parsed) error {
 	text := fmt.Sprintf("%s with fewer than %d edges: %s", english.Plural(len(small), "network", ""), c.MinEdges, table.Few(small))
 	switch text = strings.Replace(text, "fewer than 1 edges", "no edges", 1); {
 	case left == 0 && small == nil:
 		return errors.New("no network is left: the input has no file of edges, or all were excluded")
+	case left == 0 && len(files) == 1:
+		return fmt.Errorf("no network is left, after leaving out %s; the file was read as %s", text, files[0].Tally.Layout)
 	case left == 0:
 		return errors.New("no network is left, after leaving out " + text)
 	case small != nil:

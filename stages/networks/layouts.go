@@ -2,11 +2,13 @@ package networks
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/pollux/pollux/stages/internal/network"
+	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/workflow"
 )
 
@@ -14,24 +16,32 @@ func isSIF(file string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(file), ".gz"), ".sif")
 }
 
-// geneMANIAGroups returns the group of each file that a networks.txt lists, or nil if there is none.
-func geneMANIAGroups(job *workflow.Job, member workflow.Member) (groups map[string]string, err error) {
+// geneMANIAGroups returns the group of each file that a networks.txt lists, and those indexes.
+func geneMANIAGroups(job *workflow.Job, member workflow.Member) (groups map[string]string, indexes []workflow.File, err error) {
+	groups = map[string]string{}
 	for _, file := range member.Files {
 		if path.Base(file.Name) != "networks.txt" {
 			continue
 		}
 		listed, err := workflow.Parse(job, file, network.ReadGeneMANIAIndex)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, l := range listed {
-			if groups == nil {
-				groups = map[string]string{}
-			}
 			groups[path.Join(path.Dir(file.Name), l.File)] = l.Group
 		}
+		if listed != nil {
+			indexes = append(indexes, file)
+		}
 	}
-	return groups, nil
+	absent := maps.Clone(groups)
+	for _, file := range member.Files {
+		delete(absent, file.Name)
+	}
+	if len(absent) > 0 {
+		job.Note("networks.txt lists files that are not there: %s", table.Few(slices.Sorted(maps.Keys(absent))))
+	}
+	return groups, indexes, nil
 }
 
 // geneLists returns the files that Mashup's adjacency files refer to.

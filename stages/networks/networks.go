@@ -114,14 +114,14 @@ func (s spec) readFiles(job *workflow.Job, member workflow.Member, all *collect)
 	if err != nil {
 		return nil, err
 	}
-	groups, err := geneMANIAGroups(job, member)
+	groups, indexes, err := geneMANIAGroups(job, member)
 	if err != nil {
 		return nil, err
 	}
 	lists := geneLists(member)
 	for _, file := range member.Files {
 		group, listed := groups[file.Name]
-		isAside := prose.MatchString(file.Name) || file.Name == ids.SpeciesFile || slices.Contains(lists, file) || groups != nil && !listed
+		isAside := prose.MatchString(file.Name) || file.Name == ids.SpeciesFile || slices.Contains(lists, file) || slices.Contains(indexes, file)
 		if isAside && !member.Lone || geneid.IsProvidersTable(file.Name) || all.Exclude.matches(file.Name) || all.Exclude.matches(stem(file.Name)) {
 			continue
 		}

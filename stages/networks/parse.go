@@ -52,7 +52,7 @@ type parser struct {
 func (p parse) Run(job *workflow.Job) (err error) {
 	at := &parser{parse: p, job: job, index: network.Index{Base: *cmp.Or(p.IndexBase, new(-1))}}
 	if workflow.Given(p.Genes) {
-		if at.index.Names, err = workflow.Parse(job, p.Genes, network.ReadIndex); err != nil {
+		if at.index.Names, err = workflow.Parse(job, p.Genes, table.ReadLines); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pollux/pollux/stages/internal/geneid"
 	"github.com/pollux/pollux/workflow"
@@ -60,6 +61,10 @@ func (u *unifier) add(job *workflow.Job, number int, n candidate, minEdges int) 
 		u.genes[gene] = true
 	}
 	if shape := geneid.CommonShape(net.Genes); len(net.Genes) >= judged && shape != "" {
+		// Mouse's symbols differ from human's mostly by their lower case.
+		if upper := slices.DeleteFunc(slices.Clone(net.Genes), func(gene string) bool { return gene != strings.ToUpper(gene) }); 2*len(upper) < len(net.Genes) {
+			shape += " in lower case"
+		}
 		for _, gene := range net.Genes {
 			group(&u.shapes, shape, n.Name).kept[gene] = true
 		}
@@ -71,12 +76,12 @@ func (u *unifier) add(job *workflow.Job, number int, n candidate, minEdges int) 
 }
 
 // check fails if a file lost nearly all its genes, or if networks with unlike ids share nearly none.
-func (u *unifier) check(idType string) error {
+func (u *unifier) check() error {
 	sorted := func(set map[string]bool) []string { return slices.Sorted(maps.Keys(set)) }
 	for _, key := range slices.Sorted(maps.Keys(u.sources)) {
 		if s := u.sources[key]; len(s.lost) > 9*len(s.kept) && (len(s.lost) >= judged || u.Found() == 0) {
 			return fmt.Errorf("%s: only %d of %d genes could be mapped to id_type %s; give the input ids a table that has ids such as %s",
-				s.example, len(s.kept), len(s.kept)+len(s.lost), idType, geneid.Examples(sorted(s.lost)))
+				s.example, len(s.kept), len(s.kept)+len(s.lost), u.Type, geneid.Examples(sorted(s.lost)))
 		}
 	}
 	shapes := slices.Sorted(maps.Keys(u.shapes))

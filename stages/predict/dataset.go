@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/ids"
 	"github.com/pollux/pollux/stages/internal/geneid"
 	"github.com/pollux/pollux/stages/internal/geneset"
@@ -31,7 +32,7 @@ type dataset struct {
 
 func (in Inputs) load(job *workflow.Job) (*dataset, error) {
 	embedding, labels, genes := in.Embedding, in.Labels, in.Genes
-	vectors, err := workflow.Parse(job, embedding, table.ReadMatrix)
+	vectors, err := embeddings.Read(job, embedding, in.GeneList)
 	if err != nil {
 		return nil, err
 	}

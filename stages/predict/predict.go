@@ -26,7 +26,8 @@ var Type = &workflow.Type{
 
 // Inputs are the same for the stage and for each of its steps.
 type Inputs struct {
-	Embedding workflow.File  `in:"embedding" file:"embedding.tsv" help:"a table with a gene and its vector on each row"`
+	Embedding workflow.File  `in:"embedding" file:"embedding.tsv" help:"a table or word2vec text with a gene and its vector on each row; or with genelist, a bare matrix as text or .npy"`
+	GeneList  workflow.File  `in:"genelist" file:"genes.txt" optional:"true" help:"the genes of a bare matrix's rows"`
 	Labels    workflow.File  `in:"labels" file:"sets.gmt" help:"a GMT file: each set is a label"`
 	Terms     workflow.File  `in:"terms" file:"terms.tsv" beside:"labels" optional:"true" help:"a table with the columns set and namespace, for scores on BP, MF and CC apart; by default the one that annotations writes"`
 	Genes     workflow.File  `in:"genes" file:"genes.txt" optional:"true" help:"the genes to use, so that different embeddings get the same folds; one with no vector gets the mean vector"`

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/pollux/pollux/stages/internal/geneid"
 	"github.com/pollux/pollux/stages/internal/table"
+	"github.com/pollux/pollux/stages/internal/tidy"
 	"github.com/pollux/pollux/workflow"
 )
 
@@ -58,9 +58,9 @@ func (s summary) Run(job *workflow.Job) error {
 		}
 	}
 	for name, byFold := range values {
-		mean, deviation := stat.MeanStdDev(byFold, nil)
+		mean, se := tidy.MeanSE(byFold)
 		if metrics[name] = mean; len(byFold) > 1 {
-			metrics[name+"_se"] = stat.StdErr(deviation, float64(len(byFold)))
+			metrics[name+"_se"] = se
 		}
 	}
 	return errors.Join(
@@ -77,11 +77,11 @@ func writeFolds(out io.Writer, folds []foldResult, names []string) error {
 		w.Int(i + 1).Int(len(f.Genes)).Int(f.Epochs).Int(f.BestEpoch)
 		metrics := f.metrics()
 		for _, name := range names {
-			if value, ok := metrics[name]; ok {
-				w.Float(value)
-			} else {
-				w.Text("NA")
+			value, ok := metrics[name]
+			if !ok {
+				value = math.NaN()
 			}
+			w.Float(value)
 		}
 		w.EndRow()
 	}

@@ -9,3 +9,8 @@ stages:
   embedding:  {uses: embedding,  in: {diffusion: mixup}, with: {dim: 8}}
   predict:    {uses: predict,    in: {embedding: ./gemini/embedding.mashup.tsv, labels: ../../../testdata/labels.gmt}, with: {epochs: 5, top: 1}}
   annotations: {uses: annotations, in: {associations: ../../../testdata/labels.gmt}}
+  andes.compare: {uses: andes.compare, in: {embedding: ./andes/embedding.tsv, sets: ./andes/a.gmt, against: ./andes/b.gmt}, with: {draws: 50, explain: 0}}
+  andes.ranked:  {uses: andes.ranked,  in: {embedding: ./andes/embedding.tsv, sets: ./andes/b.gmt, ranking: ./andes/ranking.rnk}, with: {draws: 50}}
+  benchmark.matching:   {uses: benchmark.matching,   in: {scores: ./metrics/scores.tsv, truth: ../../../testdata/truth.tsv}}
+  benchmark.enrichment: {uses: benchmark.enrichment, in: {scores: ./metrics/scores.tsv, truth: ../../../testdata/truth.tsv}}
+  summary: {uses: summary, in: {results: [benchmark.matching, networks]}}

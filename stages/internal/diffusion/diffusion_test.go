@@ -93,7 +93,7 @@ func TestGoldenGemini(t *testing.T) {
 func exact(t *testing.T, net *network.Network, genes []string, restart float64) *mat.Dense {
 	n, at := len(genes), net.Positions(genes)
 	system := mat.NewDense(n, n, nil)
-	eachArc(net, func(from, to int32, weight float32) { system.Set(int(at[from]), int(at[to]), float64(weight)) })
+	net.EachArc(func(from, to int32, weight float32) { system.Set(int(at[from]), int(at[to]), float64(weight)) })
 	for i := range n {
 		row := system.RawRowView(i)
 		if floats.Sum(row) == 0 {

@@ -54,13 +54,13 @@ func NewWalk(loop linalg.Loop, net *network.Network, n int, restart float64) (*W
 		w.relaxation = 2 / (1 + math.Sqrt(1-(1-restart)*(1-restart)))
 	}
 	degrees, totals := make([]int32, len(net.Genes)), make([]float64, len(net.Genes))
-	eachArc(net, func(from, _ int32, weight float32) {
+	net.EachArc(func(from, _ int32, weight float32) {
 		degrees[from]++
 		totals[from] += float64(weight)
 	})
 	w.findBlocks(net, degrees)
 	filled := make([]int32, len(net.Genes))
-	eachArc(net, func(from, to int32, weight float32) {
+	net.EachArc(func(from, to int32, weight float32) {
 		b := w.blockOf[from]
 		at := b.starts[w.rowOf[from]] + filled[from]
 		b.offsets[at] = w.rowOf[to] * simd.PanelCols
@@ -75,15 +75,6 @@ func NewWalk(loop linalg.Loop, net *network.Network, n int, restart float64) (*W
 		}
 	}
 	return w, nil
-}
-
-func eachArc(net *network.Network, visit func(from, to int32, weight float32)) {
-	for _, e := range net.Edges {
-		visit(e.From, e.To, e.Weight)
-		if !net.Directed {
-			visit(e.To, e.From, e.Weight)
-		}
-	}
 }
 
 // findBlocks orders each component by falling degree, which keeps the hubs' rows

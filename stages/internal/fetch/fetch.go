@@ -105,10 +105,8 @@ func (d *download) request(ctx context.Context) (*http.Request, error) {
 		// Asking for the last byte again keeps the range valid when the file is whole already.
 		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", d.size-1))
 		request.Header.Set("If-Range", d.version)
-	} else if strings.HasSuffix(d.known, `"`) {
+	} else if strings.HasSuffix(d.known, `"`) { // a date is compared below, as a server would call an older file unchanged
 		request.Header.Set("If-None-Match", d.known)
-	} else if d.known != "" {
-		request.Header.Set("If-Modified-Since", d.known)
 	}
 	return request, err
 }
@@ -129,7 +127,7 @@ func (d *download) try(ctx context.Context) (_ *http.Response, retry bool, err e
 	defer response.Body.Close()
 	version := cmp.Or(response.Header.Get("ETag"), response.Header.Get("Last-Modified"))
 	switch status := response.StatusCode; {
-	case status == http.StatusNotModified && d.known != "":
+	case d.known != "" && (status == http.StatusNotModified || status == http.StatusOK && version == d.known):
 		return response, false, ErrUnchanged
 	case status == http.StatusOK:
 		err = d.restart(version)

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pollux/pollux/stages/internal/table"
 )
 
 // The types of id that providers' files have. A user's table may name others.
@@ -59,6 +61,11 @@ func CommonShape(ids []string) string {
 		}
 	}
 	return ""
+}
+
+// AreFormal reports whether all the ids, gaps aside, have the look of a database's, so that NA or nan among them is a gap.
+func AreFormal(ids []string) bool {
+	return !slices.ContainsFunc(ids, func(id string) bool { return !table.IsMissing(id) && Shape(Plain(id)) == Symbol })
 }
 
 var decorated = regexp.MustCompile(`^(?:(\d+)\.0+|(?:\d{4,}\.)?(ENS[A-Z]+\d{11})\.\d+|\d{4,}\.([A-Za-z].+)|NCBIGene:(\d+))$`)

@@ -60,6 +60,8 @@ func TestMappingToAType(t *testing.T) {
 		{[]string{info, aliases}, Entrez, "AAA BBB 13 77 NEW1", "11,,13,77,"},
 		{[]string{geneInfo}, Auto, "21 TFC3 FUN24 S000000001 22 23 YBL001C", "YAL001C,YAL001C,YAL001C,YAL001C,,,YBL001C"},
 		{[]string{geneMANIA}, Auto, "ENSG00000000001.17 11", "AAA,AAA"},
+		{[]string{info, aliases, strings.ReplaceAll(geneMANIA, "AAA", "AAAF")}, Auto, "ENSG00000000001 ENSP00000000001 11 AAAF", "AAA,AAA,AAA,AAA"},
+		{[]string{"\"symbol\" \"entrez\"\n\"1\" \"AAA\" 11\n"}, Entrez, "AAA", "11"},
 		{[]string{info, geneMANIA}, Ensembl, "ENSP00000000001", "ENSG00000000001"},
 		{[]string{"Gene Symbol,NCBI gene ID,start\nAAA,11,12\nCCC,NA,13\n"}, Entrez, "AAA CCC", "11,"},
 		{[]string{"Gene Symbol,NCBI gene ID,start\nAAA,11,12\n"}, Symbol, "11 12", "AAA,"},

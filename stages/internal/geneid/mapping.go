@@ -14,6 +14,8 @@ import (
 // any other becomes the one target id of the genes that have it as a name or, failing
 // those, as a synonym. An id with several such is ambiguous, and is lost like an unknown one.
 type Mapper struct {
+	// Type is the target's, if that is a type.
+	Type  string
 	table *Table
 	// own returns the target's form of an id that needs no table, and accept that of a gene's name.
 	own    func(id string) (string, bool)
@@ -59,11 +61,13 @@ func (t *Table) ToType(kind string) (*Mapper, error) {
 		return id, slices.ContainsFunc(t.uses[id], func(u use) bool { return slices.Contains(t.genes[u.gene], name{id, kind}) })
 	}
 	stranger := func(id string) bool {
-		// Symbols and other species' locus tags can look like anything but a database's number.
+		// Some symbols look like ORFs or UniProt's ids.
 		shape := Shape(id)
-		return asTheyAre || shape == kind || (kind == Symbol || kind == ORF) && t.Empty() && !slices.Contains([]string{Entrez, Ensembl, Protein}, shape)
+		return asTheyAre || shape == kind || kind == Symbol && t.Empty() && !slices.Contains([]string{Entrez, Ensembl, Protein}, shape)
 	}
-	return t.newMapper(own, func(n name) (string, bool) { return n.id, n.kind == kind }, stranger), nil
+	m := t.newMapper(own, func(n name) (string, bool) { return n.id, n.kind == kind }, stranger)
+	m.Type = kind
+	return m, nil
 }
 
 func (t *Table) yeastGenes() (count int) {

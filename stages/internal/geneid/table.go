@@ -43,8 +43,8 @@ func (t *Table) add(gene int32, kind, id string) {
 		t.uses, t.kinds = map[string][]use{}, map[string]int{}
 	}
 	id = strings.Clone(id)
-	// STRING's info and aliases may disagree. A gene has one symbol: the first, and any other is a synonym.
-	if kind == Symbol && slices.ContainsFunc(t.genes[gene], func(n name) bool { return n.kind == Symbol }) {
+	// A gene has one symbol: the first, and any other is a synonym.
+	if kind == Symbol && slices.ContainsFunc(t.genes[gene], isSymbol) {
 		kind = synonym
 	}
 	t.genes[gene], t.uses[id] = append(t.genes[gene], name{id, kind}), append(t.uses[id], use{gene, kind == synonym})
@@ -61,6 +61,7 @@ func IsProvidersTable(file string) bool { return providersTable.MatchString(file
 
 // Read adds STRING's aliases or info, GeneMANIA's identifier mappings, NCBI's gene_info, or a table with a column for each type.
 func (t *Table) Read(file string, content io.Reader) error {
+	defer t.reconcile(len(t.genes))
 	_, err := table.Read(file, content, func(r *table.Reader) (bool, error) {
 		r.DropTitles()
 		switch header := r.Comment; {
@@ -77,6 +78,31 @@ func (t *Table) Read(file string, content io.Reader) error {
 	})
 	return err
 }
+
+// reconcile settles the symbols of the genes from the given one on. Sources of different dates disagree, and the
+// first wins: where just one earlier symbol goes with a gene's Entrez or Ensembl ids, its own becomes a synonym of that.
+func (t *Table) reconcile(first int) {
+	for gene := first; first > 0 && gene < len(t.genes); gene++ {
+		var earlier []string
+		for _, n := range t.genes[gene] {
+			for _, u := range t.uses[n.id] {
+				if other := t.genes[u.gene]; int(u.gene) < first && (n.kind == Entrez || n.kind == Ensembl || n.kind == Protein) {
+					if at := slices.IndexFunc(other, isSymbol); at >= 0 && !slices.Contains(earlier, other[at].id) {
+						earlier = append(earlier, other[at].id)
+					}
+				}
+			}
+		}
+		if own := slices.IndexFunc(t.genes[gene], isSymbol); own >= 0 && len(earlier) == 1 && earlier[0] != t.genes[gene][own].id {
+			id := t.genes[gene][own].id
+			t.genes[gene][own].kind = synonym
+			t.uses[id][slices.Index(t.uses[id], use{int32(gene), false})].isSynonym = true
+			t.add(int32(gene), Symbol, earlier[0])
+		}
+	}
+}
+
+func isSymbol(n name) bool { return n.kind == Symbol }
 
 var geneMANIAKinds = map[string]string{
 	"Gene Name": Symbol, "Entrez Gene ID": Entrez, "Ensembl Gene ID": Ensembl, "Ensembl Protein ID": Protein, "Uniprot ID": UniProt, "Synonym": synonym,
@@ -162,18 +188,23 @@ func (t *Table) readWide(r *table.Reader) error {
 	if len(r.Ahead) == 0 || r.Ahead[0].Width() < 2 {
 		return r.ErrorAt(1, "a table of ids needs a column for each of at least two types")
 	}
-	header, kinds, hasHeader := r.Ahead[0], make([]string, r.Ahead[0].Width()), false
-	looks := make([]string, len(kinds))
+	header := r.Ahead[0]
+	hasHeader := slices.ContainsFunc(header.Fields, func(field string) bool {
+		return kindBy(headings, field) != "" || field != "" && table.IsIDHeading(field)
+	})
+	if hasHeader {
+		header = r.TakeHeader()
+	}
+	kinds, looks := make([]string, header.Width()), make([]string, header.Width())
 	for i := range kinds {
 		var ids []string
-		for _, row := range r.Ahead[min(1, len(r.Ahead)-1):] {
+		for _, row := range r.Ahead {
 			if id := row.Field(i); !table.IsMissing(id) {
 				ids = append(ids, Plain(id))
 			}
 		}
 		looks[i] = CommonShape(ids)
 		kinds[i] = kindBy(headings, header.Fields[i])
-		hasHeader = hasHeader || kinds[i] != "" || table.IsIDHeading(header.Fields[i]) && header.Fields[i] != ""
 	}
 	for i, kind := range kinds {
 		switch {
@@ -184,10 +215,10 @@ func (t *Table) readWide(r *table.Reader) error {
 			kinds[i] = strings.ToLower(header.Fields[i])
 		}
 	}
-	if hasHeader {
-		r.Next()
-	}
 	for r.Next() {
+		if len(r.Fields) < len(kinds) && r.Unterminated && len(r.Ahead) == 0 {
+			return r.Errorf("the row is cut short: it has %d of %d fields", len(r.Fields), len(kinds))
+		}
 		gene := t.newGene()
 		for i, kind := range kinds {
 			for id := range strings.SplitSeq(r.Field(i), "|") {

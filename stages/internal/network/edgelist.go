@@ -18,7 +18,7 @@ func (p *parser) readTable() error {
 		return err
 	}
 	p.Layout = l.String()
-	rows, lastHadWeight, namesEvidence := 0, true, evidenceHeading.MatchString(l.header.Field(l.split))
+	rows, short, namesEvidence := 0, []int{}, evidenceHeading.MatchString(l.header.Field(l.split))
 	for p.Next() {
 		if len(p.Fields) <= max(l.from, l.to, l.split) {
 			return p.Errorf("the row is cut short: expected %s, found %q", l, p.Fields)
@@ -29,7 +29,9 @@ func (p *parser) readTable() error {
 		edge, ok, err := p.pair(l.id(p.Fields[l.from]), l.id(p.Fields[l.to]))
 		if ok {
 			edge.Weight, err = p.weight(p.Field(l.weight))
-			rows, lastHadWeight = rows+1, len(p.Fields) > l.weight
+			if rows++; len(p.Fields) <= l.weight && len(short) < 2 {
+				short = append(short, p.Line)
+			}
 		}
 		if err != nil {
 			return err
@@ -51,10 +53,11 @@ func (p *parser) readTable() error {
 			p.pile(name, evidence).Add(edge)
 		}
 	}
+	// A file may mix rows with and without weights, but one short row among many, or at an abrupt end, is damage.
 	if p.MissingWeights == rows {
-		p.MissingWeights = 0 // simply unweighted
-	} else if p.MissingWeights == 1 && !lastHadWeight && p.Unterminated {
-		return p.Errorf("the file is cut short: its last row has no weight and no line break")
+		p.MissingWeights = 0
+	} else if len(short) == 1 && (rows > 20 || short[0] == p.Line && p.Unterminated) {
+		return p.ErrorAt(short[0], "the row is cut short: it alone has no weight")
 	}
 	return nil
 }
@@ -72,7 +75,7 @@ func (p *parser) readSIF() error {
 			if err != nil {
 				return err
 			}
-			if edge.Weight = 1; ok && p.SplitBy == "relation" {
+			if edge.Weight = 1; ok && strings.EqualFold(p.SplitBy, "relation") {
 				p.pile(fields[1], fields[1]).Add(edge)
 			} else if ok {
 				p.pile("", fields[1]).Add(edge)

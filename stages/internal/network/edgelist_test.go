@@ -61,15 +61,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestHeaderOrEdge(t *testing.T) {
 	for text, want := range map[string]string{
-		"A\tB\nB\tC\n":                             "A>B:1 B>C:1",
-		"A\tB\nC\tD\n":                             "A>B:1 C>D:1",
-		"A\tB\n":                                   "A>B:1",
-		"gene1\tgene2\ngene3\tgene4\n":             "gene1>gene2:1 gene3>gene4:1",
-		"A\tB\nFGR\tCFH\n":                         "CFH>FGR:1",
-		"Gene 1,Gene 2\n1394,2778\n":               "1394>2778:1",
-		"left,right\n1394,2778\n":                  "1394>2778:1",
-		"gene1\tgene2\n":                           "",
-		"nan\tNA\n1e5\t007\n":                      "007>1e5:1 NA>nan:1",
+		"A\tB\nB\tC\n":                 "A>B:1 B>C:1",
+		"A\tB\nC\tD\n":                 "A>B:1 C>D:1",
+		"A\tB\n":                       "A>B:1",
+		"gene1\tgene2\ngene3\tgene4\n": "gene1>gene2:1 gene3>gene4:1",
+		"A\tB\nFGR\tCFH\n":             "CFH>FGR:1",
+		"Gene 1,Gene 2\n1394,2778\n":   "1394>2778:1",
+		"left,right\n1394,2778\n":      "1394>2778:1",
+		"gene1\tgene2\n":               "",
+		"nan\tNA\n1e5\t007\n":          "007>1e5:1 NA>nan:1",
+		"\"from\" \"to\"\n\"1\" 7157 1956\n\"2\" 672 580\n":     "1956>7157:1 580>672:1",
+		"from\tto\n7157\t1956\t2\n672\t580\t3\n":                "1956>7157:2 580>672:3",
+		"ENSG00000000001,ENSG00000000002\nNA,ENSG00000000002\n": "ENSG00000000001>ENSG00000000002:1",
 		"1\t2\n3\tNA\n":                            "1>2:1",
 		"X1\tX2\nX2\tX3\t4\nX3\tX4\tNA\n":          "X1>X2:1 X2>X3:4 X3>X4:1",
 		"bait\tprey\tmethod\nX1\tX2\ttwo-hybrid\n": "X1>X2:1",
@@ -112,7 +115,9 @@ func TestBadFilesNameTheLineAndCause(t *testing.T) {
 	long := strings.Repeat("X\tY\t1\n", 300)
 	for text, want := range map[string]string{
 		long + "X\n":                             "f:301: the row is cut short",
-		long + "X\tY":                            "f:301: the file is cut short",
+		long + "X\tY":                            "f:301: the row is cut short",
+		long + "X\tY\n" + long:                   "f:301: the row is cut short",
+		"gene1\tweight\nX1\t0.5\n":               "an edge needs two genes",
 		long + "X\tY\tstrong\n":                  `f:301: "strong" is not a finite number`,
 		"X\tY\tInf\n" + long:                     `f:1: "Inf" is not a finite number`,
 		"P\tQ\tstrong\n" + long:                  `f:1: "strong" is not a finite number`,

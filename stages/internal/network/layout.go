@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/pollux/pollux/stages/internal/geneid"
 	"github.com/pollux/pollux/stages/internal/table"
 )
 
@@ -15,7 +17,7 @@ type layout struct {
 	from, to, weight, split int
 	width                   int // the most fields that a row may have, or 0 for any number
 	header                  table.Row
-	numericIDs              bool
+	formalIDs               bool
 }
 
 func (l layout) String() string {
@@ -35,9 +37,9 @@ func (l layout) String() string {
 	return text
 }
 
-// id takes NA for a gap only among numbers: elsewhere it may be a gene's name.
+// id takes NA or nan for a gap only among a database's ids: among symbols it may be a gene's name.
 func (l layout) id(field string) string {
-	if l.numericIDs && field == "NA" {
+	if l.formalIDs && table.IsMissing(field) {
 		return ""
 	}
 	return field
@@ -78,10 +80,9 @@ func findLayout(r *table.Reader, options Options) (layout, error) {
 	for _, row := range r.Ahead {
 		width = max(width, row.Width())
 	}
-	if named := l.header.Width(); named > 0 && !slices.ContainsFunc(r.Ahead, func(row table.Row) bool { return row.Width() != named+1 }) {
-		if !table.IsNumber(first.Field(named)) || named > 2 || table.IsNumber(first.Field(0)) && !table.IsNumber(first.Field(1)) {
-			l.header.Fields = slices.Insert(l.header.Fields, 0, "") // R gives its row names no heading
-		}
+	// Under two headings, a third field is the row's name if the first counts the rows, and else a weight.
+	if len(l.header.Fields) == 3 && l.header.Fields[0] == "" && !countsRows(r.Ahead) && table.IsNumber(first.Field(2)) {
+		l.header.Fields = l.header.Fields[1:]
 	}
 	const fix = "name the two gene columns, and the weight's if there is one, in the parameter columns"
 	named := options.namedColumns()
@@ -105,6 +106,8 @@ func findLayout(r *table.Reader, options Options) (layout, error) {
 	case l.split == 3 && width == 4 && l.header.Width() == 0:
 	case l.header.Width() == 0 && width > 3:
 		return l, r.ErrorAt(first.Line, "the table has %d columns and no header; %s, by number", width, fix)
+	case l.header.Width() == 2 && len(weights) > 0:
+		return l, r.ErrorAt(l.header.Line, "the table has one gene and a weight on each row; an edge needs two genes")
 	case l.header.Width() <= 2 && l.split < 0:
 		l.width = 3
 	case len(genes) == 2 && len(weights) == 1:
@@ -113,6 +116,8 @@ func findLayout(r *table.Reader, options Options) (layout, error) {
 		l.from, l.to, l.weight = genes[0], genes[1], -1
 	case len(genes) == 4 && len(weights) == 0 && len(ofType) == 2:
 		l.from, l.to, l.weight = ofType[0], ofType[1], -1
+	case l.header.Width() == 3 && l.header.Fields[0] == "":
+		l.from, l.to, l.weight = 1, 2, -1
 	case l.header.Width() == 3 && slices.Equal(weights, []int{2}):
 		l.width = 3
 	default:
@@ -121,16 +126,28 @@ func findLayout(r *table.Reader, options Options) (layout, error) {
 	if len(options.Columns) == 0 && targetFirst.MatchString(l.header.Field(l.from)) {
 		l.from, l.to = l.to, l.from
 	}
-	l.numericIDs = !slices.ContainsFunc(r.Ahead, func(row table.Row) bool {
-		return !digitsOrGap.MatchString(row.Field(l.from)) || !digitsOrGap.MatchString(row.Field(l.to))
-	})
+	var ids []string
+	for _, row := range r.Ahead {
+		ids = append(ids, row.Field(l.from), row.Field(l.to))
+	}
+	l.formalIDs = geneid.AreFormal(ids)
 	return l, nil
 }
 
-var (
-	targetFirst = regexp.MustCompile(`(?i)^(target|dst|to$|prey)`)
-	digitsOrGap = regexp.MustCompile(`^([\d.]*|NA|-)$`)
-)
+var targetFirst = regexp.MustCompile(`(?i)^(target|dst|to$|prey)`)
+
+// countsRows reports whether the rows' first fields are rising whole numbers, as R's and pandas' row names are.
+func countsRows(rows []table.Row) bool {
+	last := -1
+	for _, row := range rows {
+		number, err := strconv.Atoi(row.Fields[0])
+		if err != nil || number <= last || last < 0 && number > 1 && len(rows) < 10 {
+			return false
+		}
+		last = number
+	}
+	return true
+}
 
 // hasOtherNumbers reports whether a named column besides the genes' could be a weight.
 func hasOtherNumbers(header, row table.Row, genes []int) bool {
@@ -148,8 +165,8 @@ func takeHeader(r *table.Reader, options Options) table.Row {
 	if options.Header != "no" {
 		for i, row := range r.Ahead[:min(len(r.Ahead), mostTitles+1)] {
 			if row.Width() > 1 && (options.Header == "yes" || isHeader(row, r.Ahead[i+1:], options.namedColumns())) {
-				r.Ahead = r.Ahead[i+1:]
-				return row
+				r.Ahead = r.Ahead[i:]
+				return r.TakeHeader()
 			}
 			if couldBeEdge(row, r.Ahead[len(r.Ahead)-1]) {
 				break
@@ -179,7 +196,7 @@ func isHeader(row table.Row, below []table.Row, columns []string) bool {
 	if slices.ContainsFunc(names, table.IsNumber) {
 		return false
 	}
-	usual := len(columnsMatching(row, geneHeading)) >= 2
+	usual := len(columnsMatching(row, geneHeading))+len(columnsMatching(row, weightHeading)) >= 2
 	if len(below) == 0 {
 		return usual && len(names[0]) > 1
 	}

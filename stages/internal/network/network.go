@@ -25,6 +25,16 @@ type Network struct {
 	Directed bool
 }
 
+// EachArc visits each edge, and if the network is undirected, its reverse.
+func (n *Network) EachArc(visit func(from, to int32, weight float32)) {
+	for _, e := range n.Edges {
+		visit(e.From, e.To, e.Weight)
+		if !n.Directed {
+			visit(e.To, e.From, e.Weight)
+		}
+	}
+}
+
 // Positions returns where each of the network's genes stands in all, a sorted list that has them.
 func (n *Network) Positions(all []string) []int32 {
 	positions, from := make([]int32, len(n.Genes)), 0

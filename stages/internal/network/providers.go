@@ -13,12 +13,10 @@ import (
 	"github.com/pollux/pollux/stages/internal/table"
 )
 
-// isBioGRID also finds a header that a spreadsheet has quoted, and makes it the Comment.
 func isBioGRID(r *table.Reader) bool {
-	if len(r.Ahead) > 0 && strings.HasSuffix(r.Ahead[0].Fields[0], "BioGRID Interaction ID") {
-		r.Comment, r.Ahead = r.Ahead[0], r.Ahead[1:]
-	}
-	return strings.HasSuffix(r.Comment.Field(0), "BioGRID Interaction ID")
+	return r.SkipToComment(func(row table.Row) bool {
+		return strings.HasSuffix(strings.ToLower(row.Field(0)), "biogrid interaction id")
+	})
 }
 
 // The columns that TAB2 and TAB3 share, counted from 0.
@@ -60,6 +58,9 @@ func (p *parser) readBioGRID() error {
 			p.pile(strings.TrimPrefix(p.Field(split), "PUBMED:"), p.Fields[bioGRIDType]).Add(edge)
 		}
 	}
+	if len(p.piles) == 0 && filter.Other != 0 {
+		p.Layout = fmt.Sprintf("BioGRID, with the taxon %d but not %d", filter.Other, filter.Wanted)
+	}
 	return nil
 }
 
@@ -77,7 +78,9 @@ func (p *parser) bioGRIDGenes(taxon int) (a, b string) {
 }
 
 func isSTRING(r *table.Reader) bool {
-	return len(r.Ahead) > 0 && r.Ahead[0].Find("protein1") == 0 && r.Ahead[0].Find("protein2") == 1 && r.Ahead[0].Find("combined_score") > 0
+	return r.SkipTo(func(row table.Row) bool {
+		return row.Find("protein1") == 0 && row.Find("protein2") == 1 && row.Find("combined_score") > 0
+	})
 }
 
 // readSTRING makes a network of each channel, or one of the combined score if that is all
@@ -87,14 +90,17 @@ func (p *parser) readSTRING() error {
 	header := slices.Clone(p.Fields[:p.Width()])
 	piles := make([]*Pile, len(header))
 	for i, channel := range header {
-		if i >= 2 && channel != "combined_score" && channel != "homology" && p.SplitBy != "none" {
+		if channel = strings.ToLower(channel); i >= 2 && channel != "combined_score" && channel != "homology" && p.SplitBy != "none" {
 			piles[i] = p.pile(channel, strings.TrimSuffix(channel, "_transferred"))
 		}
 	}
 	if len(p.piles) == 0 {
 		piles[p.Find("combined_score")] = p.pile("", "combined")
 	}
-	p.Layout = "STRING"
+	// BioGRID's ways are let through, as one stage may read both.
+	if p.Layout = "STRING"; !slices.Contains([]string{"", "none", "channel", "system", "publication", "type"}, p.SplitBy) {
+		return p.Errorf("STRING can be split by channel or none, not by %q", p.SplitBy)
+	}
 	for p.Next() {
 		if len(p.Fields) < len(header) {
 			return p.Errorf("the row is cut short: it has %d of %d fields", len(p.Fields), len(header))
@@ -156,16 +162,6 @@ type Index struct {
 	Names []string
 	// Base is the first line's number, or -1 if it has yet to be found.
 	Base int
-}
-
-// ReadIndex reads a list in which every line counts.
-func ReadIndex(name string, file io.Reader) ([]string, error) {
-	return table.Read(name, file, func(r *table.Reader) (names []string, err error) {
-		for r.Next() {
-			names = append(names, strings.TrimSpace(r.Text))
-		}
-		return names, nil
-	})
 }
 
 // Resolve checks the numbers that a file uses, and finds the base from them if it can.

@@ -29,6 +29,8 @@ func TestProvidersAndSplitting(t *testing.T) {
 		want    string
 	}{
 		{stringFile, Options{}, "experimental(experimental) A>B:0.7 A>C:0.3 fusion(fusion) A>C:0.15"},
+		{"Links\n" + strings.ToUpper(stringFile), Options{MinScore: 400}, "experimental(experimental) A>B:0.7 fusion(fusion)"},
+		{"Interactions\n" + strings.Replace(bioGRIDFile, "BioGRID", "BIOGRID", 1), Options{SplitBy: "none", IDType: "entrez"}, "(physical) 11>12:1"},
 		{stringFile, Options{MinScore: 300}, "experimental(experimental) A>B:0.7 A>C:0.3 fusion(fusion)"},
 		{stringFile, Options{SplitBy: "none", MinScore: 401}, "(combined) A>B:0.8"},
 		{stringFile + "9606.A 9606.D 1\n", Options{}, "f:5: the row is cut short: it has 3 of 6 fields"},

@@ -58,6 +58,8 @@ func Read(name string, file io.Reader, options Options, emit func(Part) error) (
 		switch {
 		case options.SIF:
 			return p, p.readSIF()
+		case options.Columns != nil && options.MinScore > 0:
+			return p, p.ErrorAt(1, "with columns, the file is read as a plain table, so use min_weight in place of min_score")
 		case options.Columns != nil:
 		case isBioGRID(r):
 			return p, p.readBioGRID()

@@ -31,10 +31,16 @@ type Options struct {
 
 // A format says which columns hold what, counting from 1; 0 is none.
 type format struct {
-	name string
+	name      string
+	formalIDs bool
 	// genes has the columns of each type of id. The first is for a type that the file lacks.
 	genes                                                            []typedColumn
 	term, description, evidence, namespace, source, qualifier, taxon int
+}
+
+type geneColumn struct {
+	kind    string
+	heading *regexp.Regexp
 }
 
 type typedColumn struct {
@@ -51,68 +57,62 @@ var (
 	hmd = format{name: "MGI's HMD_HumanPhenotype", genes: []typedColumn{{"", 4}, {geneid.Symbol, 3}}, term: 5}
 	mgi = format{name: "MGI's genotypes", genes: []typedColumn{{"", 7}}, term: 5}
 
-	termID      = regexp.MustCompile(`^[A-Za-z_]+:\w+`)
-	termHeading = regexp.MustCompile(`(?i)^((hpo|do.disease|go|mp|term|pathway|set).?(id|accession)|term|go|pathway|set|label)$`)
-	nameHeading = regexp.MustCompile(`(?i)^((hpo|do.disease|go|mp|term|pathway|set).?name|description)$`)
-	geneColumns = []struct {
-		kind    string
-		heading *regexp.Regexp
-	}{
+	termID          = regexp.MustCompile(`^[A-Za-z_]+:\w+`)
+	termHeading     = regexp.MustCompile(`(?i)^((hpo|do.disease|go|mp|term|pathway|set).?(id|accession)|term|go|pathway|set|label)$`)
+	nameHeading     = regexp.MustCompile(`(?i)^((hpo|do.disease|go|mp|term|pathway|set).?name|description)$`)
+	taxonHeading    = regexp.MustCompile(`(?i)^(ncbi.)?tax(on)?(.?id)?$`)
+	evidenceHeading = regexp.MustCompile(`(?i)^evidence(.?code)?$`)
+	geneColumns     = []geneColumn{
 		{geneid.Entrez, regexp.MustCompile(`(?i)^(ncbi|entrez).?(gene)?.?(id)?$`)},
 		{geneid.Symbol, regexp.MustCompile(`(?i)^(gene.?)?symbol$`)},
 		{"", regexp.MustCompile(`(?i)^(gene|orf|protein)(.?(id|name))?$`)},
 	}
 )
 
-// recognise leaves r at the first row of data.
-func recognise(r *table.Reader, columns []string) (format, error) {
+// recognise leaves r at the first row of a provider's data. For any other file it returns the zero format.
+func recognise(r *table.Reader) format {
 	first := r.Ahead[0]
 	anyRow := func(column int, prefix string) bool {
 		return slices.ContainsFunc(r.Ahead, func(row table.Row) bool { return strings.HasPrefix(row.Field(column-1), prefix) })
 	}
-	header := first
-	if r.Comment.Width() == first.Width() {
-		header = r.Comment
-	}
-	skipHeader := func() {
-		if header.Line == first.Line {
-			r.Next()
-		}
-	}
 	switch {
-	case columns != nil:
-		at, err := header.Locate(columns, len(first.Fields))
-		if err != nil {
-			return format{}, r.ErrorAt(first.Line, "%w", err)
-		}
-		if !table.IsNumber(columns[0]) || table.IsIDHeading(first.Field(at[0])) {
-			skipHeader()
-		}
-		return format{name: "a table", genes: []typedColumn{{"", at[0] + 1}}, term: at[1] + 1}, nil
 	case len(first.Fields) >= 13 && termID.MatchString(first.Fields[4]) && species.Taxon(first.Fields[12]) > 0:
-		return gaf, nil
-	case r.Comment.Find("GO_ID") == 2:
-		return gene2go, nil
+		return gaf
+	case r.SkipToComment(func(row table.Row) bool { return row.Find("GO_ID") == 2 && row.Find("Evidence") == 3 }):
+		return gene2go
 	case first.Find("pathway") == 0 && first.Find("external_id") == 1:
 		r.Next()
-		return cpdb, nil
+		return cpdb
 	case len(first.Fields) == 7 && anyRow(3, "DOID:"):
-		return diseases, nil
+		return diseases
 	case anyRow(4, "MGI:") && anyRow(5, "MP:") && len(first.Fields) <= 6:
-		return hmd, nil
+		return hmd
 	case anyRow(7, "MGI:") && anyRow(5, "MP:"):
-		return mgi, nil
+		return mgi
 	}
+	return format{}
+}
+
+// describe finds a table's columns by their headings, or else by the look of two. It leaves any header as r's Comment.
+func describe(r *table.Reader, named []string) (format, error) {
+	first := r.Ahead[0]
+	if r.Comment.Width() != first.Width() && slices.ContainsFunc(first.Fields, func(field string) bool {
+		return termHeading.MatchString(field) || field == "disease_id" || slices.Contains(named, field) && !table.IsNumber(field) ||
+			slices.ContainsFunc(geneColumns, func(c geneColumn) bool { return c.heading.MatchString(field) })
+	}) {
+		r.Comment = r.TakeHeader()
+	}
+	header := r.Comment
 	find := func(heading *regexp.Regexp) int { return slices.IndexFunc(header.Fields, heading.MatchString) + 1 }
-	f := format{name: "a table", term: cmp.Or(find(termHeading), header.Find("disease_id")+1), description: find(nameHeading), taxon: header.Find("NCBI Taxon ID") + 1}
+	f := format{name: "a table", term: cmp.Or(find(termHeading), header.Find("disease_id")+1), description: find(nameHeading),
+		taxon: find(taxonHeading), evidence: find(evidenceHeading), qualifier: header.Find("qualifier") + 1}
 	for _, c := range geneColumns {
 		if column := find(c.heading); column > 0 {
 			f.genes = append(f.genes, typedColumn{c.kind, column})
 		}
 	}
 	switch {
-	case f.term > 0 && f.genes != nil:
-		skipHeader()
+	case f.term > 0 && f.genes != nil || named != nil:
 	case first.Width() == 2 && termID.MatchString(first.Fields[1]):
 		f.genes, f.term = []typedColumn{{"", 1}}, 2
 	case first.Width() == 2 && termID.MatchString(first.Fields[0]):
@@ -123,11 +123,37 @@ func recognise(r *table.Reader, columns []string) (format, error) {
 	return f, nil
 }
 
+// layoutOf lets the named columns override the genes' and the terms'. All else stays, so NOT and the filters still apply.
+func layoutOf(r *table.Reader, named []string) (f format, err error) {
+	width := len(r.Ahead[0].Fields)
+	if f = recognise(r); f.genes == nil {
+		f, err = describe(r, named)
+	}
+	if err != nil {
+		return f, err
+	}
+	if named != nil {
+		at, err := r.Comment.Locate(named, width)
+		if err != nil {
+			return f, r.ErrorAt(1, "%w", err)
+		}
+		f.genes, f.term = []typedColumn{{"", at[0] + 1}}, at[1]+1
+	}
+	var ids []string
+	for _, row := range r.Ahead {
+		ids = append(ids, row.Field(f.genes[0].column-1))
+	}
+	f.formalIDs = geneid.AreFormal(ids)
+	return f, nil
+}
+
 func (f format) geneColumn(kind string, taxon int) int {
 	if kind == geneid.Auto {
 		if kind = geneid.Symbol; taxon == species.Yeast {
 			kind = geneid.ORF
 		}
+	} else if kind == geneid.ORF && taxon != species.Yeast {
+		kind = geneid.Symbol // only SGD puts the ORF first among the synonyms
 	}
 	return f.genes[max(0, slices.IndexFunc(f.genes, func(c typedColumn) bool { return c.kind == kind }))].column
 }
@@ -148,15 +174,19 @@ func ReadAssociations(origin, name string, file io.Reader, options Options, visi
 			}
 			return "GMT", err
 		}
-		f, err := recognise(r, options.Columns)
-		for filter := (species.Filter{Wanted: options.Taxon}); err == nil && r.Next(); {
-			err = f.readRow(r, &filter, options.IDType, visit)
+		f, err := layoutOf(r, options.Columns)
+		filter, rows := species.Filter{Wanted: options.Taxon}, 0
+		for err == nil && r.Next() {
+			err = f.readRow(r, &filter, options.IDType, func(a Association) { rows++; visit(a) })
+		}
+		if err == nil && rows == 0 && filter.Other != 0 {
+			err = r.Errorf("the file has the taxon %d, and no row of the species %d", filter.Other, filter.Wanted)
 		}
 		return f.name, err
 	})
 }
 
-func isListMark(r rune) bool { return r == ',' || r == '|' }
+func isListMark(r rune) bool { return r == ',' || r == '|' || r == ';' }
 
 func (f format) readRow(r *table.Reader, filter *species.Filter, kind string, visit func(Association)) error {
 	if need := max(f.term, f.taxon, f.namespace, f.genes[0].column); len(r.Fields) < need && f.name != hmd.name {
@@ -185,15 +215,17 @@ func (f format) readRow(r *table.Reader, filter *species.Filter, kind string, vi
 	case cpdb.name:
 		if terms[0] = strings.TrimPrefix(terms[0], "path:"); terms[0] == "None" {
 			terms[0] = a.Source + ":" + a.Description
+		} else if a.Source == "BioCarta" || a.Source == "PID" { // whose ids are the same words
+			terms[0] = a.Source + ":" + terms[0]
 		}
 	default:
-		if termID.MatchString(terms[0]) {
-			terms = strings.FieldsFunc(terms[0], isListMark)
+		if list := strings.FieldsFunc(terms[0], isListMark); !slices.ContainsFunc(list, func(term string) bool { return !termID.MatchString(strings.TrimSpace(term)) }) {
+			terms = list
 		}
 	}
 	for _, term := range terms {
 		for _, gene := range genes {
-			if a.Gene, a.Term = strings.TrimSpace(gene), strings.TrimSpace(term); !geneid.IsGap(a.Gene) && !geneid.IsGap(a.Term) {
+			if a.Gene, a.Term = strings.TrimSpace(gene), strings.TrimSpace(term); !geneid.IsGap(a.Gene) && !table.IsMissing(a.Term) && (!f.formalIDs || !table.IsMissing(a.Gene)) {
 				visit(a)
 			}
 		}

@@ -85,9 +85,12 @@ CP~C1~a_complex~enables~GO:1~r~IDA~~F~name~~protein_complex~taxon:559292~d~by`: 
 	"hpo_id~hpo_name~ncbi_gene_id~gene_symbol~disease_id\nHP:1~Tall~11~AAA~OMIM:1":                                                                    "AAA HP:1 Tall;",
 	"a/a~a~MGI:9~B6~MP:1~123~MGI:1|MGI:2~MGI:8":                                                                                                       "MGI:1 MP:1;MGI:2 MP:1;",
 	"A1~1~A1m~MGI:1~~\nA2~2~A2m~MGI:2~MP:1, MP:2~":                                                                                                    "A2m MP:1;A2m MP:2;",
-	"DOID:1~AAA\nDOID:2~BBB": "AAA DOID:1;BBB DOID:2;",
-	"Gene,Label\nAAA,kinase": "AAA kinase;",
-	"x~y~z":                  "parameter columns",
+	"DOID:1~AAA\nDOID:2~BBB":                                                                                   "AAA DOID:1;BBB DOID:2;",
+	"\"gene\" \"term\"\n\"1\" \"A;B\" \"GO:1;GO:2\"":                                                           "A GO:1;B GO:1;A GO:2;B GO:2;",
+	"gene~term~evidence~qualifier\n11~K:Glycine, serine~IEA~NOT\nNA~K:1~IDA~":                                  "not 11 K:Glycine, serine IEA;",
+	"tax_id~GeneID~GO_ID~Evidence~Qualifier~GO_term~PubMed~Category\n7227~1~GO:1~IDA~NOT enables~x~-~Function": "not 1 GO:1 IDA Function x;",
+	"Gene,Label\nAAA,kinase":                                                                                   "AAA kinase;",
+	"x~y~z":                                                                                                    "parameter columns",
 }
 
 func TestAssociations(t *testing.T) {

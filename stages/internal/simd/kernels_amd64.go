@@ -8,6 +8,10 @@ func sweepAVX512(x []float32, first int, starts []int32, offsets []int32, weight
 
 func axpyAVX512(y []float32, x []float32, a float32)
 
+func raiseAVX512(y []float32, x []float32, next []float32) float32
+
+func walkAVX512(x []float32, extremes []float32, mean float32)
+
 func log1pAVX512(x []float32) float32
 
 func expAVX512(x []float32)
@@ -21,6 +25,10 @@ func tileAVX2(depth int, cols int, a []float32, aRow int, aCol int, b []float32,
 func sweepAVX2(x []float32, first int, starts []int32, offsets []int32, weights []float32, source []float32, keep float32, slack float32) float32
 
 func axpyAVX2(y []float32, x []float32, a float32)
+
+func raiseAVX2(y []float32, x []float32, next []float32) float32
+
+func walkAVX2(x []float32, extremes []float32, mean float32)
 
 func log1pAVX2(x []float32) float32
 

@@ -726,6 +726,70 @@ test:
 	VZEROUPPER
 	RET
 
+// func raiseAVX512(y []float32, x []float32, next []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, MMX+, SSE
+TEXT ·raiseAVX512(SB), NOSPLIT, $0-76
+	VXORPS Z0, Z0, Z0
+	MOVQ   y_len+8(FP), AX
+	MOVQ   y_base+0(FP), DX
+	MOVQ   x_base+24(FP), BX
+	MOVQ   next_base+48(FP), SI
+	XORQ   CX, CX
+	JMP    test
+
+loop:
+	PREFETCHT0 (SI)(CX*4)
+	VMOVUPS    (DX)(CX*4), Z1
+	VMAXPS     (BX)(CX*4), Z1, Z1
+	VMOVUPS    Z1, (DX)(CX*4)
+	VADDPS     Z1, Z0, Z0
+	ADDQ       $0x10, CX
+
+test:
+	CMPQ          CX, AX
+	JL            loop
+	VEXTRACTF32X8 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VPERMILPS     $0x4e, X0, X1
+	VADDPS        X1, X0, X0
+	VPERMILPS     $0xb1, X0, X1
+	VADDPS        X1, X0, X0
+	VZEROUPPER
+	MOVSS         X0, ret+72(FP)
+	RET
+
+// func walkAVX512(x []float32, extremes []float32, mean float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·walkAVX512(SB), NOSPLIT, $0-52
+	VBROADCASTSS mean+48(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         x_len+8(FP), AX
+	MOVQ         x_base+0(FP), DX
+	XORQ         CX, CX
+	JMP          test
+
+loop:
+	VMOVUPS (DX)(CX*4), Z4
+	VSUBPS  Z0, Z4, Z4
+	VADDPS  Z4, Z1, Z1
+	VMINPS  Z1, Z2, Z2
+	VMAXPS  Z1, Z3, Z3
+	ADDQ    $0x10, CX
+
+test:
+	CMPQ    CX, AX
+	JL      loop
+	MOVQ    extremes_base+24(FP), AX
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VZEROUPPER
+	RET
+
 // func log1pAVX512(x []float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, SSE
 TEXT ·log1pAVX512(SB), NOSPLIT, $0-28
@@ -1407,6 +1471,80 @@ loop:
 test:
 	CMPQ CX, AX
 	JL   loop
+	VZEROUPPER
+	RET
+
+// func raiseAVX2(y []float32, x []float32, next []float32) float32
+// Requires: AVX, MMX+, SSE
+TEXT ·raiseAVX2(SB), NOSPLIT, $0-76
+	VXORPS Y0, Y0, Y0
+	MOVQ   y_len+8(FP), AX
+	MOVQ   y_base+0(FP), DX
+	MOVQ   x_base+24(FP), BX
+	MOVQ   next_base+48(FP), SI
+	XORQ   CX, CX
+	JMP    test
+
+loop:
+	PREFETCHT0 (SI)(CX*4)
+	VMOVUPS    (DX)(CX*4), Y1
+	VMAXPS     (BX)(CX*4), Y1, Y1
+	VMOVUPS    Y1, (DX)(CX*4)
+	VADDPS     Y1, Y0, Y0
+	ADDQ       $0x08, CX
+
+test:
+	CMPQ         CX, AX
+	JL           loop
+	VMOVAPS      Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VZEROUPPER
+	MOVSS        X0, ret+72(FP)
+	RET
+
+// func walkAVX2(x []float32, extremes []float32, mean float32)
+// Requires: AVX
+TEXT ·walkAVX2(SB), NOSPLIT, $0-52
+	VBROADCASTSS mean+48(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	MOVQ         x_len+8(FP), AX
+	MOVQ         x_base+0(FP), DX
+	XORQ         CX, CX
+	JMP          test
+
+loop:
+	VMOVUPS (DX)(CX*4), Y7
+	VSUBPS  Y0, Y7, Y7
+	VADDPS  Y7, Y1, Y1
+	VMINPS  Y1, Y3, Y3
+	VMAXPS  Y1, Y5, Y5
+	VMOVUPS 32(DX)(CX*4), Y7
+	VSUBPS  Y0, Y7, Y7
+	VADDPS  Y7, Y2, Y2
+	VMINPS  Y2, Y4, Y4
+	VMAXPS  Y2, Y6, Y6
+	ADDQ    $0x10, CX
+
+test:
+	CMPQ    CX, AX
+	JL      loop
+	MOVQ    extremes_base+24(FP), AX
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, 32(AX)
+	VMOVUPS Y3, 64(AX)
+	VMOVUPS Y4, 96(AX)
+	VMOVUPS Y5, 128(AX)
+	VMOVUPS Y6, 160(AX)
 	VZEROUPPER
 	RET
 

@@ -186,6 +186,55 @@ loop:
 done:
 	RET
 
+TEXT ·raiseNEON(SB), NOSPLIT, $0-76
+	MOVD next_base+48(FP), R3
+	MOVD y_base+0(FP), R0
+	MOVD y_len+8(FP), R1
+	MOVD x_base+24(FP), R2
+	ZERO(V7)
+	CBZ  R1, done
+
+loop:
+	VLD1.P 64(R2), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1   (R0), [V16.S4, V17.S4, V18.S4, V19.S4]
+	PRFM   (R3), PLDL1KEEP
+	ADD    $64, R3
+	MAXF(16, 0, 0); MAXF(17, 1, 1); MAXF(18, 2, 2); MAXF(19, 3, 3)
+	VST1.P [V0.S4, V1.S4, V2.S4, V3.S4], 64(R0)
+	ADDF(1, 0, 0); ADDF(3, 2, 2); ADDF(2, 0, 0); ADDF(0, 7, 7)
+	SUBS   $16, R1
+	BGT    loop
+
+done:
+	ADDPAIRS(7, 7, 7)
+	ADDPAIRS(7, 7, 7)
+	FMOVS F7, ret+72(FP)
+	RET
+
+#define STEP(x, total, low, high) SUBF(4, x, x); ADDF(x, total, total); MINF(total, low, low); MAXF(total, high, high)
+
+TEXT ·walkNEON(SB), NOSPLIT, $0-52
+	MOVD x_base+0(FP), R0
+	MOVD x_len+8(FP), R1
+	MOVD extremes_base+24(FP), R2
+	SPLAT(mean+48(FP), F4, V4)
+	ZERO4(V16, V17, V18, V19)
+	ZERO4(V20, V21, V22, V23)
+	ZERO4(V24, V25, V26, V27)
+	CBZ  R1, done
+
+loop:
+	VLD1.P 64(R0), [V0.S4, V1.S4, V2.S4, V3.S4]
+	STEP(0, 16, 20, 24); STEP(1, 17, 21, 25); STEP(2, 18, 22, 26); STEP(3, 19, 23, 27)
+	SUBS   $16, R1
+	BGT    loop
+
+done:
+	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], 64(R2)
+	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], 64(R2)
+	VST1   [V24.S4, V25.S4, V26.S4, V27.S4], (R2)
+	RET
+
 TEXT ·log1pNEON(SB), NOSPLIT, $0-28
 	MOVD x_base+0(FP), R0
 	MOVD x_len+8(FP), R1

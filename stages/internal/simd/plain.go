@@ -4,7 +4,7 @@ import "math"
 
 // plain serves other processors, and is what the vector sets are tested against.
 var plain = kernelSet{
-	name: "go", tile: tilePlain, sweep: sweepPlain, axpy: axpyPlain,
+	name: "go", tile: tilePlain, sweep: sweepPlain, axpy: axpyPlain, raise: raisePlain, walk: walkPlain,
 	log1p: log1pPlain, exp: expPlain, sigmoid: sigmoidPlain, adam: adamPlain,
 }
 
@@ -44,6 +44,24 @@ func sweepPlain(x []float32, first int, starts, offsets []int32, weights, source
 func axpyPlain(y, x []float32, a float32) {
 	for i, v := range x[:len(y)] {
 		y[i] += a * v
+	}
+}
+
+func raisePlain(y, x, _ []float32) float32 {
+	var sum float64
+	for i, v := range x[:len(y)] {
+		y[i] = max(y[i], v)
+		sum += float64(y[i])
+	}
+	return float32(sum)
+}
+
+func walkPlain(x, extremes []float32, mean float32) {
+	clear(extremes)
+	for i, v := range x {
+		at := extremes[i%Lanes:]
+		at[0] += v - mean
+		at[Lanes], at[2*Lanes] = min(at[Lanes], at[0]), max(at[2*Lanes], at[0])
 	}
 }
 

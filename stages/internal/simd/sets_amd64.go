@@ -6,7 +6,7 @@ import "golang.org/x/sys/cpu"
 func vectorSets() (sets []kernelSet) {
 	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ {
 		set := kernelSet{
-			name: "avx512", tile: tileAVX512, sweep: sweepAVX512, axpy: axpyAVX512,
+			name: "avx512", tile: tileAVX512, sweep: sweepAVX512, axpy: axpyAVX512, raise: raiseAVX512, walk: walkAVX512,
 			log1p: log1pAVX512, exp: expAVX512, sigmoid: sigmoidAVX512, adam: adamAVX512,
 		}
 		if cpu.X86.HasAVX512VNNI {
@@ -16,7 +16,7 @@ func vectorSets() (sets []kernelSet) {
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
 		sets = append(sets, kernelSet{
-			name: "avx2", tile: tileAVX2, sweep: sweepAVX2, axpy: axpyAVX2,
+			name: "avx2", tile: tileAVX2, sweep: sweepAVX2, axpy: axpyAVX2, raise: raiseAVX2, walk: walkAVX2,
 			log1p: log1pAVX2, exp: expAVX2, sigmoid: sigmoidAVX2, adam: adamAVX2,
 		})
 	}

@@ -3,7 +3,7 @@ package simd
 // Every arm64 processor has NEON.
 func vectorSets() []kernelSet {
 	return []kernelSet{{
-		name: "neon", tile: tileNEON, sweep: sweepNEON, axpy: axpyNEON,
+		name: "neon", tile: tileNEON, sweep: sweepNEON, axpy: axpyNEON, raise: raiseNEON, walk: walkNEON,
 		log1p: log1pNEON, exp: expNEON, sigmoid: sigmoidNEON, adam: adamNEON,
 	}}
 }
@@ -11,6 +11,8 @@ func vectorSets() []kernelSet {
 func tileNEON(depth, cols int, a []float32, aRow, aCol int, b []float32, bRow int, c []float32, cRow int, scale float32, add bool)
 func sweepNEON(x []float32, first int, starts, offsets []int32, weights, source []float32, keep, slack float32) float32
 func axpyNEON(y, x []float32, a float32)
+func raiseNEON(y, x, next []float32) float32
+func walkNEON(x, extremes []float32, mean float32)
 func log1pNEON(x []float32) float32
 func expNEON(x []float32)
 func sigmoidNEON(x []float32)

@@ -25,6 +25,8 @@ type kernelSet struct {
 	tile    tileFunc
 	sweep   func(x []float32, first int, starts, offsets []int32, weights, source []float32, keep, slack float32) float32
 	axpy    func(y, x []float32, a float32)
+	raise   func(y, x, next []float32) float32
+	walk    func(x, extremes []float32, mean float32)
 	log1p   func(x []float32) float32
 	exp     func(x []float32)
 	sigmoid func(x []float32)
@@ -86,6 +88,24 @@ func Axpy(y, x []float32, a float32) {
 	n := whole(y)
 	active.axpy(y[:n], x[:n], a)
 	axpyPlain(y[n:], x[n:], a)
+}
+
+// Raise sets each y to the larger of itself and x, and returns their sum.
+func Raise(y, x []float32) float32 { return RaiseBefore(y, x, x) }
+
+// RaiseBefore is Raise that also starts to fetch a row that will be needed soon.
+func RaiseBefore(y, x, next []float32) float32 {
+	n := whole(y)
+	if n == len(y) {
+		return active.raise(y, x[:n], next)
+	}
+	return active.raise(y[:n], x[:n], next) + raisePlain(y[n:], x[n:], nil)
+}
+
+// Walk takes x as rows of Lanes values, and adds up x − mean down each lane. It sets
+// extremes to the lanes' totals, then their lowest sums, then their highest, counting the empty sum.
+func Walk(x []float32, mean float32, extremes *[3 * Lanes]float32) {
+	active.walk(x[:whole(x)], extremes[:], mean)
 }
 
 // Log1p replaces each x > -1 with log(1 + x), to an absolute error of a few

@@ -133,6 +133,22 @@ func TestAxpy(t *testing.T) {
 	})
 }
 
+func TestRaise(t *testing.T) {
+	againstPlain(t, 0, 5e-7, func(rng *rand.Rand) []float32 {
+		y := uniform(rng, rng.IntN(100), 0, 1)
+		sum := Raise(y, uniform(rng, len(y), -1, 1))
+		return append(y, sum)
+	})
+}
+
+func TestWalk(t *testing.T) {
+	againstPlain(t, 0, 0, func(rng *rand.Rand) []float32 {
+		extremes := [3 * Lanes]float32{1}
+		Walk(uniform(rng, Lanes*rng.IntN(9), 0, 1), rng.Float32(), &extremes)
+		return extremes[:]
+	})
+}
+
 func TestLog1p(t *testing.T) {
 	againstPlain(t, 2e-7, 3e-7, func(rng *rand.Rand) []float32 {
 		high := float32(math.Pow(10, 14*rng.Float64()-6))

@@ -51,7 +51,7 @@ const Yeast = 559292
 // Taxon reads 9606 or taxon:9606, and gives yeast one number. It returns 0 for anything else.
 func Taxon(text string) int {
 	text, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(text, "taxon:"), "NCBITaxon:"), "|")
-	taxon, _ := strconv.Atoi(text)
+	taxon, _ := strconv.Atoi(strings.TrimSuffix(text, ".0"))
 	if taxon == 4932 {
 		return Yeast
 	}
@@ -61,12 +61,17 @@ func Taxon(text string) int {
 // A Filter passes the rows of one species: the wanted one or, with none wanted, the file's only one.
 type Filter struct {
 	Wanted int
-	first  int
+	// Other is a taxon that was not wanted.
+	Other int
+	first int
 }
 
 // Pass reports whether a row of the taxon is wanted, and fails if that is unclear.
 func (f *Filter) Pass(taxon int) (bool, error) {
 	if f.Wanted != 0 {
+		if taxon != f.Wanted {
+			f.Other = taxon
+		}
 		return taxon == f.Wanted, nil
 	}
 	if f.first == 0 {

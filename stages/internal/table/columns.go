@@ -16,10 +16,10 @@ func ReadColumns(name string, file io.Reader, columns []string, visit func(r *Re
 
 func (r *Reader) eachWith(columns []string, visit func(r *Reader, fields []string) error) error {
 	r.DropTitles()
-	r.Next()
+	header := r.TakeHeader()
 	at, fields := make([]int, len(columns)), make([]string, len(columns))
 	for i, column := range columns {
-		if at[i] = r.Find(column); at[i] < 0 {
+		if at[i] = header.Find(column); at[i] < 0 {
 			return r.Errorf("the header has no column %q", column)
 		}
 	}
@@ -35,6 +35,38 @@ func (r *Reader) eachWith(columns []string, visit func(r *Reader, fields []strin
 		}
 	}
 	return nil
+}
+
+// TakeHeader removes the first row ahead and returns it as the header. R's write.table gives its
+// row names no heading; if so, the header gets an empty one for them.
+func (r *Reader) TakeHeader() Row {
+	if len(r.Ahead) == 0 {
+		return Row{}
+	}
+	r.Next()
+	header := Row{r.Line, r.Text, slices.Clone(r.Fields[:r.Width()])}
+	if len(r.Ahead) > 0 && !slices.ContainsFunc(r.Ahead, func(row Row) bool { return row.Width() != len(header.Fields)+1 }) {
+		header.Fields = slices.Insert(header.Fields, 0, "")
+	}
+	return header
+}
+
+// SkipTo drops any titles above the first of the first few rows that is a header, and reports whether there is one.
+func (r *Reader) SkipTo(isHeader func(Row) bool) bool {
+	at := slices.IndexFunc(r.Ahead[:min(len(r.Ahead), 6)], isHeader)
+	r.Ahead = r.Ahead[max(at, 0):]
+	return at >= 0
+}
+
+// SkipToComment is SkipTo for a header that should start with #, which it leaves as the Comment, whether it does or not.
+func (r *Reader) SkipToComment(isHeader func(Row) bool) bool {
+	if r.SkipTo(isHeader) {
+		r.Comment = r.TakeHeader()
+	}
+	for isHeader(r.Comment) && len(r.Ahead) > 0 && r.Ahead[0].Line < r.Comment.Line {
+		r.Ahead = r.Ahead[1:]
+	}
+	return isHeader(r.Comment)
 }
 
 // Find returns the position of the field that equals name but for letter case, or -1.
@@ -71,6 +103,18 @@ func (r *Reader) List() (ids []string, err error) {
 		}
 	}
 	return ids, err
+}
+
+// ReadLines reads a list whose entries are known by their lines' numbers, so it must have no gaps.
+func ReadLines(name string, file io.Reader) ([]string, error) {
+	return Read(name, file, func(r *Reader) (ids []string, err error) {
+		for ids = []string{}; r.Next(); ids = append(ids, r.Fields[0]) {
+			if r.Line != len(ids)+1 {
+				return nil, r.ErrorAt(len(ids)+1, "a blank line or a comment leaves the numbering of the lines in doubt; remove it")
+			}
+		}
+		return ids, nil
+	})
 }
 
 // ReadPairs reads the first two fields of every row, a header's too.

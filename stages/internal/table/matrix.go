@@ -30,6 +30,19 @@ func (m Matrix) Write(out io.Writer, corner string) error {
 	return w.Flush()
 }
 
+// Sorted returns the matrix with its rows in order of their names.
+func (m Matrix) Sorted() Matrix {
+	if slices.IsSorted(m.RowNames) {
+		return m
+	}
+	sorted := Matrix{slices.Sorted(slices.Values(m.RowNames)), m.ColNames, linalg.New(m.Values.Rows, m.Values.Cols)}
+	for i, name := range m.RowNames {
+		at, _ := slices.BinarySearch(sorted.RowNames, name)
+		copy(sorted.Values.Row(at), m.Values.Row(i))
+	}
+	return sorted
+}
+
 // DropTitles drops the first rows for as long as they are too narrow to be rows or the header of the table.
 func (r *Reader) DropTitles() {
 	for len(r.Ahead) > 1 && r.Ahead[0].Width() == 1 && r.Ahead[len(r.Ahead)-1].Width() > 1 {
@@ -79,15 +92,9 @@ func (r *Reader) Matrix() (Matrix, error) {
 			return Matrix{}, err
 		}
 		lines[id], m.RowNames = r.Line, append(m.RowNames, id)
-		for _, text := range r.Fields[1 : cols+1] {
-			v, err := r.Number(text)
-			if err != nil {
-				return Matrix{}, err
-			}
-			if math.Abs(v) > math.MaxFloat32 {
-				return Matrix{}, r.Errorf("%s is too large", text)
-			}
-			values = append(values, float32(v))
+		var err error
+		if values, err = r.AppendNumbers(values, r.Fields[1:cols+1]); err != nil {
+			return Matrix{}, err
 		}
 	}
 	if len(values) == 0 {
@@ -95,6 +102,41 @@ func (r *Reader) Matrix() (Matrix, error) {
 	}
 	m.Values = linalg.Matrix{Rows: len(m.RowNames), Cols: cols, RowStep: cols, ColStep: 1, Data: values}
 	return m, nil
+}
+
+// ReadScores reads a matrix with a header, in which NA is NaN, keeping only the rows and columns that are wanted.
+func ReadScores(name string, file io.Reader, wantRow, wantColumn func(name string) bool) (Matrix, error) {
+	return Read(name, file, func(r *Reader) (m Matrix, _ error) {
+		r.DropTitles()
+		r.Next()
+		width, columns := r.Width(), []int{}
+		for j := 1; j < width; j++ {
+			if wantColumn(r.Fields[j]) {
+				columns, m.ColNames = append(columns, j), append(m.ColNames, r.Fields[j])
+			}
+		}
+		var values []float32
+		for r.Next() {
+			if len(r.Fields) < width || r.Width() > width {
+				return m, r.Errorf("the row has %d fields, and the header %d", len(r.Fields), width)
+			}
+			if !wantRow(r.Fields[0]) {
+				continue
+			}
+			m.RowNames = append(m.RowNames, strings.Clone(r.Fields[0]))
+			for _, j := range columns {
+				v, err := r.Number(r.Fields[j])
+				if IsMissing(r.Fields[j]) {
+					v = math.NaN()
+				} else if err != nil {
+					return m, err
+				}
+				values = append(values, float32(v))
+			}
+		}
+		m.Values = linalg.Matrix{Rows: len(m.RowNames), Cols: len(columns), RowStep: len(columns), ColStep: 1, Data: values}
+		return m, nil
+	})
 }
 
 // A Size is about how large a table is.

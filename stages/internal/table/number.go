@@ -3,6 +3,7 @@ package table
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -22,6 +23,24 @@ func (r *Reader) Number(text string) (float64, error) {
 		return 0, r.Errorf("the comma in %q could mark decimals or thousands; save the file with decimal points and no grouping", text)
 	}
 	return v, nil
+}
+
+// AppendNumbers appends fields of the current row, which must be within float32's range.
+func (r *Reader) AppendNumbers(values []float32, fields []string) ([]float32, error) {
+	if len(values)+len(fields) > cap(values) {
+		values = slices.Grow(values, len(values)+len(fields)) // append alone would copy a large table five times
+	}
+	for _, text := range fields {
+		v, err := r.Number(text)
+		if err != nil {
+			return nil, err
+		}
+		if math.Abs(v) > math.MaxFloat32 {
+			return nil, r.Errorf("%s is too large", text)
+		}
+		values = append(values, float32(v))
+	}
+	return values, nil
 }
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}

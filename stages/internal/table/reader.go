@@ -45,6 +45,8 @@ type Reader struct {
 	Ahead []Row
 	// Comment is the last comment above the first row, which some providers use as the header.
 	Comment Row
+	// LastComment is the text of the last comment among the first rows.
+	LastComment string
 	// Unterminated is set once the file turns out to end without a line break.
 	Unterminated bool
 
@@ -79,7 +81,7 @@ func Read[T any](name string, file io.Reader, read func(*Reader) (T, error)) (re
 // Name returns the file's name.
 func (r *Reader) Name() string { return r.name }
 
-var markup = regexp.MustCompile(`(?i)^\s*<(!doctype|html|head|\?xml)`)
+var markup = regexp.MustCompile(`(?i)^\s*<(!doctype|!--|html|head|body|br|p>|div|script|meta|h1|title|\?xml)`)
 
 // IsWebPage reports whether a file that starts so is HTML or XML.
 func IsWebPage(start string) bool { return markup.MatchString(strings.TrimPrefix(start, "\ufeff")) }
@@ -95,8 +97,8 @@ func (r *Reader) start() {
 		}
 		if !isComment(text) {
 			sample, r.Ahead = append(sample, text), append(r.Ahead, Row{Line: r.lineCount, Text: text})
-		} else if len(sample) == 0 && strings.Trim(text, "#!-= \t") != "" {
-			comment, r.Comment.Line = strings.TrimLeft(text, "# "), r.lineCount
+		} else if r.LastComment = strings.TrimLeft(text, "# "); len(sample) < 6 && (len(sample) == 0 || strings.Count(text, "\t") > 5) && strings.Trim(text, "#!-= \t") != "" {
+			comment, r.Comment.Line = r.LastComment, r.lineCount
 		}
 	}
 	if len(sample) > 0 && IsWebPage(sample[0]) {
@@ -138,7 +140,7 @@ func (r *Reader) nextLine() (string, bool) {
 func isComment(line string) bool {
 	for i := range len(line) {
 		if line[i] != ' ' {
-			return line[i] == '#' || line[i] == '!'
+			return line[i] == '#' || line[i] == '!' || strings.HasPrefix(line, `"!`) && !strings.Contains(line, "\t")
 		}
 	}
 	return false

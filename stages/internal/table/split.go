@@ -8,12 +8,15 @@ import (
 // A line of fields between spaces, whose only commas are decimal ones.
 var spacedDecimals = regexp.MustCompile(`^\s*[^\s,]+(\s+([^\s,]+|[-+]?\d+,\d[\deE+-]*))+\s*$`)
 
+var quotedText = regexp.MustCompile(`"[^"\t]*"`)
+
 // chooseDelimiter returns the first of tab, semicolon and comma that at least
 // half of the lines have outside quotes, or else a space, which stands for any run of blanks.
 func chooseDelimiter(sample []string) byte {
 	for _, delimiter := range []byte("\t;,") {
 		count := 0
 		for _, line := range sample {
+			line = quotedText.ReplaceAllString(line, "q")
 			if (Row{Fields: split(nil, line, delimiter)}).Width() > 1 && (delimiter != ',' || !spacedDecimals.MatchString(line)) {
 				count++
 			}

@@ -2,8 +2,10 @@ package table
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -65,17 +67,54 @@ func (w *Writer) Text(cells ...string) *Writer {
 	return w
 }
 
+// Value adds a cell that stays a number if it is one.
+func (w *Writer) Value(text string) *Writer {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		return w.put(append(w.cell(), text...))
+	}
+	return w.Text(text)
+}
+
 // Int adds a cell.
 func (w *Writer) Int(v int) *Writer { return w.put(strconv.AppendInt(w.cell(), int64(v), 10)) }
 
-// Float adds a cell with the fewest digits that give v back.
-func (w *Writer) Float(v float64) *Writer {
-	return w.put(strconv.AppendFloat(w.cell(), v, 'g', -1, 64))
+func (w *Writer) float(v float64, digits, bits int) *Writer {
+	if math.IsNaN(v) {
+		return w.put(append(w.cell(), "NA"...))
+	}
+	return w.put(strconv.AppendFloat(w.cell(), v, 'g', digits, bits))
 }
 
+// Float adds a cell with the fewest digits that give v back. Here and below, NaN is written as NA.
+func (w *Writer) Float(v float64) *Writer { return w.float(v, -1, 64) }
+
 // Float32 is Float for single precision.
-func (w *Writer) Float32(v float32) *Writer {
-	return w.put(strconv.AppendFloat(w.cell(), float64(v), 'g', -1, 32))
+func (w *Writer) Float32(v float32) *Writer { return w.float(float64(v), -1, 32) }
+
+// Short adds a cell with four significant digits.
+func (w *Writer) Short(v float64) *Writer { return w.float(v, 4, 64) }
+
+// Thousandths adds cells with three decimals, several times as fast as Float32.
+func (w *Writer) Thousandths(values []float32) *Writer {
+	cells := w.cell()
+	for _, v := range values {
+		if !(v > -1e6 && v < 1e6) {
+			if cells = strconv.AppendFloat(cells, float64(v), 'g', -1, 32); v != v {
+				cells = append(cells[:len(cells)-len("NaN")], "NA"...)
+			}
+			cells = append(cells, '\t')
+			continue
+		}
+		n := uint(math.Abs(float64(v))*1000 + 0.5)
+		if cells = append(cells, '-'); !math.Signbit(float64(v)) || n == 0 {
+			cells = cells[:len(cells)-1]
+		}
+		if n >= 10_000 {
+			cells = strconv.AppendUint(cells, uint64(n/10_000), 10)
+		}
+		cells = append(cells, byte('0'+n/1000%10), '.', byte('0'+n/100%10), byte('0'+n/10%10), byte('0'+n%10), '\t')
+	}
+	return w.put(bytes.TrimSuffix(cells, []byte{'\t'}))
 }
 
 // EndRow ends the row.

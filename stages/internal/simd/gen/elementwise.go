@@ -44,6 +44,41 @@ func (s isa) axpy() {
 	ret()
 }
 
+func (s isa) raise() {
+	s.function("raise", "func(y, x, next []float32) float32")
+	sum := s.zeros(1)[0]
+	s.each([]string{"y", "x", "next"}, func(at []operand.Mem) {
+		asm.PREFETCHT0(at[2])
+		y := s.load(at[0])
+		asm.VMAXPS(at[1], y, y)
+		asm.VMOVUPS(y, at[0])
+		asm.VADDPS(y, sum, sum)
+	})
+	s.returnReduced(sum, asm.VADDPS)
+}
+
+func (s isa) walk() {
+	s.function("walk", "func(x, extremes []float32, mean float32)")
+	vectors, mean := 16/s.lanes, s.broadcast("mean")
+	extremes := s.zeros(3 * vectors)
+	rows := s
+	rows.lanes = 16
+	rows.each([]string{"x"}, func(at []operand.Mem) {
+		for j := range vectors {
+			v, total, low, high := s.load(at[0].Offset(4*s.lanes*j)), extremes[j], extremes[vectors+j], extremes[2*vectors+j]
+			asm.VSUBPS(mean, v, v)
+			asm.VADDPS(v, total, total)
+			asm.VMINPS(total, low, low)
+			asm.VMAXPS(total, high, high)
+		}
+	})
+	out := base("extremes")
+	for j, v := range extremes {
+		asm.VMOVUPS(v, s.at(out, j))
+	}
+	ret()
+}
+
 // log1p writes 1 + x as 2ᵉm with m between √½ and √2, where log m is the series
 // of 2·atanh((m − 1)/(m + 1)).
 func (s isa) log1p() {

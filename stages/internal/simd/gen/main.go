@@ -25,6 +25,8 @@ func main() {
 		s.tile("tile", false)
 		s.sweep()
 		s.axpy()
+		s.raise()
+		s.walk()
 		s.log1p()
 		s.exp()
 		s.sigmoid()

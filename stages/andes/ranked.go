@@ -1,0 +1,256 @@
+package andes
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/pollux/pollux/stages/internal/andes"
+	"github.com/pollux/pollux/stages/internal/geneid"
+	"github.com/pollux/pollux/stages/internal/ranking"
+	"github.com/pollux/pollux/stages/internal/stats"
+	"github.com/pollux/pollux/workflow"
+)
+
+// Ranked is the stage type andes.ranked.
+var Ranked = &workflow.Type{
+	Name: "andes.ranked", Version: 1, Makes: "enrichment", Spec: ranked{},
+	Help: "Finds the gene sets that lie near the top or the bottom of a ranked list of genes.",
+	Results: []workflow.Result{
+		{Name: "enrichment.tsv", Help: "set, ranking, description, size, score, z, p, fdr; from an expression matrix also empirical_p, empirical_fdr"},
+		{Name: zFile, Help: "a row for each ranking and a column for each set"},
+		{Name: "curves.tsv", Help: "the running sums of each ranking's top sets"},
+		{Name: setsFile, Help: "set, input, size, description"},
+		{Name: geneid.LostFile, Help: "the genes that are not in the embedding"},
+		{Name: workflow.MetricsFile, Help: "tests; and significant, the number with an FDR of 0.05 or less"},
+	},
+}
+
+type ranked struct {
+	Sets    workflow.Input `in:"sets" kinds:"files" file:"sets.gmt" help:"a GMT file"`
+	Ranking workflow.Input `in:"ranking" kinds:"files" file:"ranking.rnk" optional:"true" help:"genes and their scores, or a DESeq2, limma or edgeR table; or a folder of those"`
+	Common
+	Expression   workflow.File `in:"expression" file:"expression.tsv" optional:"true" help:"in place of a ranking, a GCT file or a table of genes by samples, on a log scale"`
+	Classes      workflow.File `in:"classes" file:"classes.tsv" optional:"true" help:"for expression, a CLS file or a table of sample, class and perhaps block"`
+	Background   workflow.File `in:"background" file:"genes.txt" optional:"true" help:"for the method andes, the genes that random sets are drawn from; by default the collection's own"`
+	Method       string        `with:"method" default:"andes" oneof:"andes,gsea,gspa" help:"how to score a set; gsea needs no embedding"`
+	Similarity   string        `with:"similarity" default:"cosine" oneof:"cosine,pearson,euclidean" help:"of two genes"`
+	Column       *string       `with:"column" help:"the column to rank by, largest first; by default the test statistic"`
+	Draws        *int          `with:"draws" min:"10" max:"1000000" help:"the number of random sets: by default 1000, or 100 for gspa"`
+	Radius       float64       `with:"radius" default:"0.1" min:"0" max:"2" help:"for gspa, the distance, 1 − similarity, within which genes join a set"`
+	Case         *string       `with:"case" help:"the class whose raised genes rank first; by default the one that is not a control, or else the first"`
+	Permutations int           `with:"permutations" default:"100" min:"0" max:"100000" help:"for expression, how often to permute the classes for the empirical p-values"`
+}
+
+func (r ranked) Check() error { return r.check() }
+
+func (r ranked) draws() int {
+	if r.Method == "gspa" {
+		return *cmp.Or(r.Draws, new(100))
+	}
+	return *cmp.Or(r.Draws, new(1000))
+}
+
+func (r ranked) Split(*workflow.Job) (*workflow.Work, error) {
+	if (r.Ranking != nil) == workflow.Given(r.Expression) || workflow.Given(r.Expression) != workflow.Given(r.Classes) {
+		return nil, errors.New("give either the input ranking, or expression and classes")
+	}
+	memory := 350<<20 + r.memory() + 8*r.Expression.Size + 32*int64(r.draws())*int64(min(r.MaxSize, 5000))
+	return &workflow.Work{Step: r, Needs: workflow.Needs{Memory: memory}}, nil
+}
+
+// An enricher is a ranked stage at work.
+type enricher struct {
+	ranked
+	*universe
+	sets       *side
+	lists      []*list
+	places     map[string]int32 // of the rankings' genes; -1 for a lost one
+	neighbours [][]int32        // for gspa
+}
+
+// A list is a ranking, and each set's results in it.
+type list struct {
+	name string
+	rows []ranking.Scored
+	ranking.Ranking
+	results   []andes.Enrichment // NaN for a set that was not tested
+	empirical []float64
+	// shuffled ranks the genes with the classes permuted, if there are classes.
+	shuffled func(permutation int) []ranking.Scored
+}
+
+func (r ranked) Run(job *workflow.Job) (err error) {
+	e := &enricher{ranked: r}
+	if e.universe, err = r.newUniverse(job); err != nil {
+		return err
+	}
+	for _, step := range []func() error{e.read, e.matchSets, e.rank, e.score, e.permute} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return e.write()
+}
+
+func (e *enricher) read() error {
+	return together(e.Job, func() error {
+		if e.Method == "gsea" {
+			return nil
+		}
+		return e.embed(e.Common, e.Similarity)
+	}, func() (err error) {
+		if e.sets, err = readSide(e.Job, "sets", e.Sets, 0); err == nil {
+			err = e.readLists()
+		}
+		return err
+	})
+}
+
+func (e *enricher) matchSets() error {
+	if e.Method == "gsea" {
+		var genes []string
+		for _, l := range e.lists {
+			for _, row := range l.rows {
+				genes = append(genes, geneid.Plain(row.Gene))
+			}
+		}
+		e.use(genes)
+	}
+	if err := e.match(e.sets); err != nil {
+		return err
+	}
+	if e.sets.queries || e.Method != "andes" {
+		e.sets.Background = e.everything()
+	}
+	if err := e.restrict(e.sets, e.Background); err != nil {
+		return err
+	}
+	if e.sets.queries {
+		return e.filter(e.sets, 1, math.MaxInt)
+	}
+	if e.Method == "gsea" { // each ranking has its own limit on size
+		return e.filter(e.sets, e.MinSize, math.MaxInt)
+	}
+	return e.filter(e.sets, e.MinSize, e.MaxSize)
+}
+
+func (e *enricher) gsea(r ranking.Ranking) *andes.GSEA {
+	return andes.NewGSEA(len(e.genes), r.Genes, r.Scores, e.neighbours)
+}
+
+func (e *enricher) score() (err error) {
+	if e.Method == "gspa" {
+		if e.neighbours, err = andes.Neighbours(e.Parallel, e.embedding, len(e.genes), float32(1-e.Radius)); err != nil {
+			return err
+		}
+	}
+	var scores [][]float64
+	if e.Method == "andes" {
+		var rankings []ranking.Ranking
+		for _, l := range e.lists {
+			rankings = append(rankings, l.Ranking)
+		}
+		if scores, err = e.scoresIn(rankings); err != nil {
+			return err
+		}
+	}
+	for i, l := range e.lists {
+		if e.Method == "andes" {
+			err = e.judge(l, scores[i])
+		} else {
+			err = e.runGSEA(l)
+		}
+		if err != nil {
+			return err
+		}
+		e.Progress(float64(i+1) / float64(len(e.lists)+1))
+	}
+	return nil
+}
+
+func (e *enricher) judge(l *list, scores []float64) (err error) {
+	if l.results, err = andes.Judge(e.Parallel, e.embedding, e.sets.Side, l.Genes, scores, e.draws(), e.Seed); err != nil {
+		return err
+	}
+	ps := make([]float64, len(scores))
+	for i, r := range l.results {
+		ps[i] = r.P
+	}
+	for i, rate := range stats.Adjust(ps) {
+		l.results[i].FDR = rate
+	}
+	return nil
+}
+
+// runGSEA tests the sets that have enough genes in this ranking, and for gsea not too many.
+func (e *enricher) runGSEA(l *list) error {
+	g, nan := e.gsea(l.Ranking), math.NaN()
+	l.results = slices.Repeat([]andes.Enrichment{{Score: nan, Z: nan, P: nan, FDR: nan}}, len(e.sets.Sets))
+	var tested []int
+	var sets [][]int32
+	for i, set := range e.sets.Sets {
+		if n := len(g.Ranked(set)); n > 0 && (e.sets.queries || e.Method == "gspa" || n >= e.MinSize && n <= e.MaxSize) {
+			tested, sets = append(tested, i), append(sets, set)
+		}
+	}
+	if sets == nil {
+		return fmt.Errorf("no set has from %d to %d genes in the ranking %s", e.MinSize, e.MaxSize, l.name)
+	}
+	results, err := g.Run(e.Parallel, sets, e.draws(), e.Seed)
+	for k, result := range results {
+		l.results[tested[k]] = result
+	}
+	return err
+}
+
+// scoresIn returns each set's score in each of the rankings.
+func (e *enricher) scoresIn(rankings []ranking.Ranking) ([][]float64, error) {
+	if e.Method == "andes" {
+		var orders [][]int32
+		for _, r := range rankings {
+			orders = append(orders, r.Genes)
+		}
+		return andes.RankedScores(e.Parallel, e.embedding, e.sets.Sets, orders)
+	}
+	scores := make([][]float64, len(rankings))
+	return scores, e.Parallel(len(rankings), func(i int) {
+		g := e.gsea(rankings[i])
+		for _, set := range e.sets.Sets {
+			scores[i] = append(scores[i], g.Score(set))
+		}
+	})
+}
+
+// permute counts how often permuted classes give each set a score as far from zero.
+func (e *enricher) permute() error {
+	const atOnce = 100
+	l := e.lists[0]
+	if l.shuffled == nil || e.Permutations == 0 {
+		return nil
+	}
+	l.empirical = make([]float64, len(l.results))
+	for done := 0; done < e.Permutations; done += atOnce {
+		rankings := make([]ranking.Ranking, min(atOnce, e.Permutations-done))
+		if err := e.Parallel(len(rankings), func(k int) { rankings[k] = ranking.Rank(l.shuffled(done+k), e.placeOf) }); err != nil {
+			return err
+		}
+		scores, err := e.scoresIn(rankings)
+		if err != nil {
+			return err
+		}
+		for _, permuted := range scores {
+			for i, score := range permuted {
+				if math.Abs(score) >= math.Abs(l.results[i].Score) {
+					l.empirical[i]++
+				}
+			}
+		}
+	}
+	for i, further := range l.empirical {
+		l.empirical[i] = (1+further)/float64(1+e.Permutations) + 0*l.results[i].Score // NaN if the set was not tested
+	}
+	return nil
+}

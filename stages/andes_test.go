@@ -1,0 +1,141 @@
+package stages_test
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/pollux/pollux/configs"
+	"github.com/pollux/pollux/stages/internal/golden"
+	"github.com/pollux/pollux/stages/internal/table"
+)
+
+// column returns a table's numbers by its keys, joined. NA is NaN.
+func column(t *testing.T, path, name string, keys ...string) map[string]float64 {
+	return golden.Read(t, path, func(file string, r io.Reader) (map[string]float64, error) {
+		values := map[string]float64{}
+		return values, table.ReadColumns(file, r, append(keys, name), func(_ *table.Reader, fields []string) error {
+			v, err := strconv.ParseFloat(strings.Replace(fields[len(keys)], "NA", "NaN", 1), 64)
+			values[strings.Join(fields[:len(keys)], " ")] = v
+			return err
+		})
+	})
+}
+
+func (r run) path(name string) string { return filepath.Join(r.out, name) }
+
+func wantColumn(t *testing.T, name string, got, want map[string]float64) {
+	t.Helper()
+	for key, w := range want {
+		allowed := 1e-5 * max(1, math.Abs(w))
+		if strings.Contains(name, "z") {
+			allowed = 0.1 + 0.08*math.Abs(w)
+		}
+		if g, ok := got[key]; !ok || !(math.Abs(g-w) <= allowed) && !(math.IsNaN(g) && math.IsNaN(w)) {
+			t.Errorf("%s of %s is %g, want %g", name, key, g, w)
+		}
+	}
+}
+
+func TestGoldenANDES(t *testing.T) {
+	for with, columns := range map[string][]string{
+		"": {"score", "z"}, "method: corrected_t": {"t", "t_z"}, "method: mean_score": {"mean_score"}, "method: mean_embedding": {"mean_embedding"},
+		"remove_overlap: true": {"score_without_overlap", "z_without_overlap"},
+	} {
+		r := runWorkflow(t, "stages: {s: {uses: andes.compare, in: {embedding: ./andes/embedding.tsv, sets: ./andes/a.gmt, against: ./andes/b.gmt}, with: {"+with+"}}}")
+		for i, name := range columns {
+			wantColumn(t, name, column(t, r.path("s/matches.tsv"), []string{"score", "z"}[i], "set", "against"), column(t, golden.Path("andes/compare.tsv"), name, "set", "against"))
+		}
+		if !strings.Contains(with, "overlap") {
+			listed, matrix := column(t, r.path("s/matches.tsv"), []string{"score", "z"}[len(columns)-1], "set", "against"), r.matrix("s/z.tsv")
+			if got := float32(listed["A3 B1"]); got != matrix.Values.At(3, 1) {
+				t.Errorf("%s: z.tsv has %g, and matches.tsv %g", with, matrix.Values.At(3, 1), got)
+			}
+		}
+	}
+	r := runWorkflow(t, "stages: {s: {uses: andes.ranked, in: {embedding: ./andes/embedding.tsv, sets: ./andes/b.gmt, ranking: ./andes/ranking.rnk}}}")
+	for _, name := range []string{"score", "z"} {
+		wantColumn(t, name, column(t, r.path("s/enrichment.tsv"), name, "set"), column(t, golden.Path("andes/ranked.tsv"), name, "set"))
+	}
+}
+
+func humanData(t *testing.T) []string {
+	human := golden.RealData(t, "human") + "/"
+	return []string{"embedding=" + human + "netmf128.tsv.gz", "kegg=" + human + "gene_sets/KEGG_CPDB.gmt.gz"}
+}
+
+func TestKEGGFindsItsGOTerms(t *testing.T) {
+	source, _ := configs.Workflow("andes-matching")
+	r := runWorkflow(t, source, append(humanData(t), "remove_overlap=true", "go="+golden.RealData(t, "human/gene_sets/hsa_experimental_eval_BP_propagated.gmt.gz"),
+		"truth="+golden.RealData(t, "human/gene_sets/matched_pair.txt.gz"))...)
+	for method, want := range map[string][2]float64{"best_match": {5.2, 0.3}, "mean_embedding": {6.16, 0.005}, "mean_score": {6.05, 0.005}} {
+		if m := r.metrics("matching/method=" + method); math.Abs(m["mean_rank"]-want[0]) > want[1] || m["queries"] != 52 || m["candidates"] != 50 {
+			t.Errorf("%s: %v", method, m)
+		}
+	}
+	if tests := r.text("summary/tests.tsv"); strings.Count(tests, "method=best_match\trank\t52\t") != 3 {
+		t.Error(tests)
+	}
+}
+
+func TestGEO2KEGG(t *testing.T) {
+	longTrial(t)
+	source, _ := configs.Workflow("andes-geo2kegg")
+	folder := golden.RealData(t, "human/geo2kegg") + "/"
+	r := runWorkflow(t, source, append(humanData(t), "results="+folder+"results", "diseases="+folder+"geo2kegg.txt.gz", "truth="+folder+"malakegg")...)
+	for id, want := range map[string][2]float64{"ranked_scores/ranked_method=andes": {0.338, 27}, "ranked_scores/ranked_method=gsea": {0.309, 27}, "list_scores/list_method=hypergeometric": {0.385, 16}} {
+		if m := r.metrics(id); math.Abs(m["mean_auprc"]-want[0]) > 0.015 || m["queries"] != want[1] {
+			t.Errorf("%s: %v", id, m)
+		}
+	}
+}
+
+// The scores are those of GSEApy's enrichment_score.
+func TestGSEAScoresOnARealList(t *testing.T) {
+	r := onRealData(t, "uses: andes.ranked, in: {sets: DATA/human/gene_sets/KEGG_CPDB.gmt.gz, ranking: DATA/human/geo2kegg/GSE3467_rank.txt.gz}, with: {method: gsea}")
+	wantColumn(t, "score", column(t, r.path("s/enrichment.tsv"), "score", "set"), map[string]float64{
+		"hsa05150": 0.6612433, "hsa04140": -0.4042775, "hsa04110": 0.3177422, "hsa04071": 0.2768210, "hsa00770": -0.3401638, "hsa00072": -0.8492764,
+	})
+}
+
+func TestEmpiricalPValuesFromPermutedClasses(t *testing.T) {
+	// The genes of the embedding's first module are raised in the cases; all else is noise.
+	rng, folder := rand.New(rand.NewPCG(1, 0)), t.TempDir()
+	var matrix, sets strings.Builder
+	matrix.WriteString("gene s1 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 s12\n")
+	for gene := range 240 {
+		fmt.Fprintf(&matrix, "G%03d", gene)
+		for sample := range 12 {
+			if v := rng.NormFloat64(); gene%8 == 0 && sample < 6 {
+				fmt.Fprint(&matrix, " ", v+3)
+			} else {
+				fmt.Fprint(&matrix, " ", v)
+			}
+		}
+		matrix.WriteString("\n")
+	}
+	for module := range 8 {
+		fmt.Fprintf(&sets, "\nmodule%d\t", module)
+		for gene := module; gene < 240; gene += 8 {
+			fmt.Fprintf(&sets, "\tG%03d", gene)
+		}
+	}
+	for name, content := range map[string]string{"e.txt": matrix.String(), "s.gmt": sets.String(), "c.cls": "12 2 1\n# sick normal\n0 0 0 0 0 0 1 1 1 1 1 1\n"} {
+		golden.Must(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o666))
+	}
+	for _, method := range []string{"andes", "gsea", "gspa"} {
+		r := runWorkflow(t, strings.ReplaceAll("stages: {s: {uses: andes.ranked, in: {embedding: ./andes/embedding.tsv, sets: @/s.gmt, expression: @/e.txt, classes: @/c.cls}, with: {method: "+method+"}}}", "@", folder))
+		ps, scores := column(t, r.path("s/enrichment.tsv"), "empirical_p", "set", "ranking"), column(t, r.path("s/enrichment.tsv"), "score", "set")
+		if ps["module0 sick_vs_normal"] > 0.03 || scores["module0"] <= 0 || slices.Max(slices.Collect(maps.Values(ps))) < 0.2 {
+			t.Error(method, ps, scores)
+		}
+	}
+}

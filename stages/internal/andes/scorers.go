@@ -1,0 +1,195 @@
+package andes
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/pollux/pollux/stages/internal/linalg"
+	"github.com/pollux/pollux/stages/internal/simd"
+	"github.com/pollux/pollux/stages/internal/stats"
+)
+
+// scorers returns the maker of the method's scorer for a set of A. inA says which of B's pool that set has.
+func (c Comparison) scorers(pool Pool, totals *backgroundTotals) func(a []int32, inA []bool) (score scorer, release func()) {
+	switch c.Method {
+	case Hypergeometric:
+		chance := stats.NewHypergeometric(len(c.B.Background))
+		return func(a []int32, inA []bool) (scorer, func()) {
+			drawn := len(a) - len(Without(a, c.B.Background))
+			return func(set []int32) float64 {
+				overlap := 0
+				for _, member := range set {
+					if inA[member] {
+						overlap++
+					}
+				}
+				return chance.Surprise(overlap, drawn, len(set))
+			}, func() {}
+		}
+	case MeanEmbedding:
+		return func(a []int32, _ []bool) (scorer, func()) {
+			return c.Space.(*Embedding).centroidScorer(a, pool), func() {}
+		}
+	}
+	rows := c.Space.Rows(pool)
+	return func(a []int32, _ []bool) (scorer, func()) {
+		block, release := borrow(len(pool), len(a))
+		rows(block, 0, a)
+		switch {
+		case c.Method != BestMatch:
+			return momentScorer(block, a, pool, totals), release
+		case c.TopPercent > 0:
+			return topScorer(block, c.TopPercent), release
+		}
+		return bestScorer(block), release
+	}
+}
+
+func (e *Embedding) centroidScorer(a []int32, pool Pool) scorer {
+	u, v, genes := make([]float32, e.raw.Cols), make([]float32, e.raw.Cols), []int32{}
+	e.centroid(u, a)
+	return func(set []int32) float64 {
+		genes = genes[:0]
+		for _, member := range set {
+			genes = append(genes, pool[member])
+		}
+		e.centroid(v, genes)
+		var uv, uu, vv float64
+		for k := range u {
+			x, y := float64(u[k]), float64(v[k])
+			uv, uu, vv = uv+x*y, uu+x*x, vv+y*y
+		}
+		return uv / math.Sqrt(uu*vv)
+	}
+}
+
+// In the scorers below, block has a row for each gene of B's pool, and a column for each of the set of A.
+
+func bestScorer(block linalg.Matrix) scorer {
+	bestOf, best := make([]float32, block.Rows), make([]float32, block.Cols)
+	for i := range bestOf {
+		row := block.Row(i)
+		bestOf[i] = row[0]
+		for _, v := range row {
+			if v > bestOf[i] {
+				bestOf[i] = v
+			}
+		}
+	}
+	return func(set []int32) float64 {
+		var there float64
+		var back float32
+		fill(best, lowest)
+		for _, member := range set {
+			there, back = there+float64(bestOf[member]), simd.Raise(best, block.Row(int(member)))
+		}
+		return (there + float64(back)) / float64(len(set)+block.Cols)
+	}
+}
+
+// topCount is how many of n matches the top percent is, rounded up.
+func topCount(n int, percent float64) int { return max(1, int(math.Ceil(float64(n)*percent/100-1e-9))) }
+
+func topScorer(block linalg.Matrix, percent float64) scorer {
+	var top []float32
+	// mean keeps the best in descending order. Most values fail the first comparison.
+	mean := func(n int, value func(i int) float32) (sum float64) {
+		top = slices.Grow(top[:0], n)[:topCount(n, percent)]
+		fill(top, lowest)
+		for i := range n {
+			if v, at := value(i), len(top)-1; v > top[at] {
+				for ; at > 0 && top[at-1] < v; at-- {
+					top[at] = top[at-1]
+				}
+				top[at] = v
+			}
+		}
+		for _, v := range top {
+			sum += float64(v)
+		}
+		return sum / float64(len(top))
+	}
+	meanOf := make([]float64, block.Rows)
+	for i := range meanOf {
+		row := block.Row(i)
+		meanOf[i] = mean(len(row), func(j int) float32 { return row[j] })
+	}
+	return func(set []int32) (sum float64) {
+		for _, member := range set {
+			sum += meanOf[member]
+		}
+		for j := range block.Cols {
+			sum += mean(len(set), func(i int) float32 { return block.Data[int(set[i])*block.RowStep+j] })
+		}
+		return sum / float64(len(set)+block.Cols)
+	}
+}
+
+// moments are the count, sum and sum of squares of some similarities.
+type moments struct{ n, sum, squares float64 }
+
+func momentsOf(values []float32) moments {
+	m := moments{n: float64(len(values))}
+	for _, v := range values {
+		m.sum, m.squares = m.sum+float64(v), m.squares+float64(v)*float64(v)
+	}
+	return m
+}
+
+func (m moments) plus(o moments) moments {
+	return moments{m.n + o.n, m.sum + o.sum, m.squares + o.squares}
+}
+func (m moments) mean() float64     { return m.sum / m.n }
+func (m moments) variance() float64 { return max(0, m.squares/m.n-m.mean()*m.mean()) }
+
+// welch is the t of the two samples, with population variances.
+func welch(a, b moments) float64 {
+	return (a.mean() - b.mean()) / math.Sqrt(a.variance()/a.n+b.variance()/b.n)
+}
+
+// backgroundTotals has, by gene, the moments of each side's similarities with the other side's background.
+type backgroundTotals struct{ a, b []moments }
+
+func (c Comparison) newTotals(loop linalg.Loop) (*backgroundTotals, error) {
+	against := func(genes, background Pool) ([]moments, error) {
+		rows, totals := c.Space.Rows(genes), make([]moments, genes[len(genes)-1]+1)
+		return totals, linalg.Blocks(loop, len(genes), 384, func(from, to int) {
+			block, release := borrow(to-from, len(background))
+			defer release()
+			rows(block, from, background)
+			for i, gene := range genes[from:to] {
+				totals[gene] = momentsOf(block.Row(i))
+			}
+		})
+	}
+	a, errA := against(c.A.Pool(), c.B.Background)
+	b, errB := against(c.B.Pool(), c.A.Background)
+	return &backgroundTotals{a, b}, cmp.Or(errA, errB)
+}
+
+// momentScorer gives the corrected t, or without totals the mean score.
+func momentScorer(block linalg.Matrix, a []int32, pool Pool, totals *backgroundTotals) scorer {
+	rows := make([]moments, block.Rows)
+	for i := range rows {
+		rows[i] = momentsOf(block.Row(i))
+	}
+	var own moments
+	if totals != nil {
+		for _, gene := range a {
+			own = own.plus(totals.a[gene])
+		}
+	}
+	return func(set []int32) float64 {
+		inside, rest := moments{}, own
+		for _, member := range set {
+			if inside = inside.plus(rows[member]); totals != nil {
+				rest = rest.plus(totals.b[pool[member]])
+			}
+		}
+		if totals == nil {
+			return inside.mean()
+		}
+		return welch(inside, rest)
+	}
+}

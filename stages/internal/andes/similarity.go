@@ -1,0 +1,203 @@
+// Package andes compares gene sets, and finds them in rankings, by the best matches
+// of their genes in an embedding (Li et al. 2024), and by the methods that the paper tries beside that.
+//
+// Genes are positions in a Space. No function holds more of an embedding's similarities than a strip.
+package andes
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/pollux/pollux/stages/internal/linalg"
+	"github.com/pollux/pollux/stages/internal/simd"
+)
+
+// A Space gives the similarities of genes, which are symmetric.
+type Space interface {
+	// Rows prepares to compare the genes with many others.
+	Rows(genes []int32) Rows
+}
+
+// Rows sets out to the similarities of the prepared genes with the given ones, a row
+// for each prepared gene from the given number on. It may be called from several goroutines.
+type Rows func(out linalg.Matrix, from int, cols []int32)
+
+// An Embedding is a Space of vectors.
+type Embedding struct {
+	raw, scaled linalg.Matrix
+	squares     []float32 // the lengths of the scaled vectors, for Euclidean similarity only
+}
+
+// NewEmbedding prepares for cosine, pearson or euclidean similarity, the last being 1/(1 + distance).
+// It keeps the rows that have a direction, and returns their numbers.
+func NewEmbedding(vectors linalg.Matrix, similarity string) (*Embedding, []int) {
+	var kept []int
+	for i := range vectors.Rows {
+		flat := float32(0)
+		if similarity == "pearson" {
+			flat = vectors.At(i, 0)
+		}
+		if slices.ContainsFunc(vectors.Row(i), func(v float32) bool { return v != flat }) {
+			copy(vectors.Row(len(kept)), vectors.Row(i))
+			kept = append(kept, i)
+		}
+	}
+	e := &Embedding{raw: vectors.RowRange(0, len(kept)), scaled: linalg.New(len(kept), vectors.Cols)}
+	// Moving the origin to the middle changes no distance, and keeps small ones from rounding away.
+	centre, row := make([]float64, vectors.Cols), make([]float64, vectors.Cols)
+	for i := range kept {
+		for j, v := range e.raw.Row(i) {
+			if similarity == "euclidean" {
+				centre[j] += float64(v) / float64(len(kept))
+			}
+		}
+	}
+	for i := range kept {
+		for j, v := range e.raw.Row(i) {
+			row[j] = float64(v) - centre[j]
+		}
+		if similarity == "pearson" {
+			floats.AddConst(-floats.Sum(row)/float64(len(row)), row)
+		}
+		scale := 1 / math.Sqrt(floats.Dot(row, row))
+		if similarity == "euclidean" {
+			scale, e.squares = 1, append(e.squares, float32(floats.Dot(row, row)))
+		}
+		for j, v := range row {
+			e.scaled.Set(i, j, float32(v*scale))
+		}
+	}
+	return e, kept
+}
+
+var matrices = sync.Pool{New: func() any { return new(linalg.Matrix) }}
+
+// borrow returns a matrix of unspecified content, until release.
+func borrow(rows, cols int) (m linalg.Matrix, release func()) {
+	held := matrices.Get().(*linalg.Matrix)
+	*held = held.Reshape(rows, cols)
+	return *held, func() { matrices.Put(held) }
+}
+
+func gather(out, from linalg.Matrix, genes []int32) linalg.Matrix {
+	for i, gene := range genes {
+		copy(out.Row(i), from.Row(int(gene)))
+	}
+	return out
+}
+
+// Rows implements Space.
+func (e *Embedding) Rows(genes []int32) Rows {
+	left := gather(linalg.New(len(genes), e.scaled.Cols), e.scaled, genes)
+	return func(out linalg.Matrix, from int, cols []int32) {
+		right, release := borrow(len(cols), e.scaled.Cols)
+		defer release()
+		linalg.Mul(out, left.RowRange(from, from+out.Rows), gather(right, e.scaled, cols).T())
+		if e.squares == nil {
+			return
+		}
+		for i, gene := range genes[from:][:out.Rows] {
+			row := out.Row(i)
+			for j, other := range cols {
+				if row[j] = 1 / (1 + float32(math.Sqrt(float64(max(0, e.squares[gene]+e.squares[other]-2*row[j]))))); gene == other {
+					row[j] = 1
+				}
+			}
+		}
+	}
+}
+
+// centroid sets out to the mean of the set's raw vectors.
+func (e *Embedding) centroid(out []float32, set []int32) {
+	clear(out)
+	for _, gene := range set {
+		simd.Axpy(out, e.raw.Row(int(gene)), 1/float32(len(set)))
+	}
+}
+
+// lowest is below every similarity.
+const lowest = -math.MaxFloat32
+
+func fill(values []float32, v float32) {
+	values[0] = v
+	for done := 1; done < len(values); done *= 2 {
+		copy(values[done:], values[:done])
+	}
+}
+
+// A Pool is the sorted genes that some sets are drawn from or have.
+type Pool []int32
+
+// Union returns the Pool of all the lists' genes.
+func Union(lists ...[]int32) Pool {
+	var in []bool
+	for _, list := range lists {
+		for _, gene := range list {
+			if int(gene) >= len(in) {
+				in = append(in, make([]bool, int(gene)+1-len(in))...)
+			}
+			in[gene] = true
+		}
+	}
+	var pool Pool
+	for gene, has := range in {
+		if has {
+			pool = append(pool, int32(gene))
+		}
+	}
+	return pool
+}
+
+// places returns the sets with each gene replaced by its place in the pool.
+func (p Pool) places(sets ...[]int32) [][]int32 {
+	place, local := make([]int32, p[len(p)-1]+1), make([][]int32, len(sets))
+	for i, gene := range p {
+		place[gene] = int32(i)
+	}
+	for i, set := range sets {
+		local[i] = make([]int32, len(set))
+		for j, gene := range set {
+			local[i][j] = place[gene]
+		}
+	}
+	return local
+}
+
+// bestMatches sets row i of best to each of the genes' best similarity with a member of set i.
+func bestMatches(loop linalg.Loop, space Space, best linalg.Matrix, sets [][]int32, genes []int32) error {
+	const width = 3 * simd.TileCols
+	pool := Union(sets...)
+	rows, members := space.Rows(pool), pool.places(sets...)
+	return linalg.Blocks(loop, len(genes), width, func(from, to int) {
+		strip, release := borrow(len(pool), to-from)
+		defer release()
+		rows(strip, 0, genes[from:to])
+		for i, set := range members {
+			out := best.Row(i)[from:to]
+			fill(out, lowest)
+			for k, member := range set {
+				simd.RaiseBefore(out, strip.Data[int(member)*strip.RowStep:], strip.Data[int(set[min(k+4, len(set)-1)])*strip.RowStep:])
+			}
+		}
+	})
+}
+
+// eachBest visits the sets in runs, with their bestMatches, so that memory does not grow with their number.
+func eachBest(loop linalg.Loop, space Space, sets [][]int32, genes []int32, visit func(first int, best linalg.Matrix) error) error {
+	const mostValues = 60 << 20
+	runs := len(sets)*len(genes)/mostValues + 1
+	best := linalg.New((len(sets)+runs-1)/runs, len(genes))
+	for first := 0; first < len(sets); first += best.Rows {
+		run := sets[first:min(len(sets), first+best.Rows)]
+		if err := bestMatches(loop, space, best, run, genes); err != nil {
+			return err
+		}
+		if err := visit(first, best.RowRange(0, len(run))); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,188 @@
+// Package ranking reads what experiments say about genes: ranked lists, tables of
+// differential expression, plain lists, and expression matrices.
+package ranking
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pollux/pollux/stages/internal/geneid"
+	"github.com/pollux/pollux/stages/internal/table"
+)
+
+// A Scored gene's score may be infinite, or NaN for none.
+type Scored struct {
+	Gene  string
+	Score float64
+}
+
+// The columns of DESeq2, limma and edgeR, and their usual renamings.
+var (
+	statHeading   = regexp.MustCompile(`(?i)^(t|(limma\.)?stat(istic)?)$`)
+	changeHeading = regexp.MustCompile(`(?i)^(avg.)?(log2?.?(fc|fold.?change)|fc)$`)
+	pHeading      = regexp.MustCompile(`(?i)^p.?val(ue)?$`)
+	fdrHeading    = regexp.MustCompile(`(?i)^(padj|adj.?p.?val(ue)?|fdr|q.?val(ue)?|p.?val.?adj)$`)
+)
+
+func find(header table.Row, heading *regexp.Regexp) int {
+	return slices.IndexFunc(header.Fields, heading.MatchString)
+}
+
+// header removes the header, if there is one, and returns it, with the column of the genes.
+func header(r *table.Reader) (names table.Row, genes int) {
+	r.DropTitles()
+	if len(r.Ahead) == 0 || slices.ContainsFunc(r.Ahead[0].Fields[1:], func(text string) bool { return !math.IsNaN(number(text)) || text == "NA" }) {
+		if len(r.Ahead) > 0 && r.Comment.Width() == r.Ahead[0].Width() {
+			return r.Comment, 0
+		}
+		return table.Row{}, 0
+	}
+	names = r.TakeHeader()
+	// Row numbers come first where a table was written with its index, and the genes then have a column.
+	if len(r.Ahead) > 1 && names.Fields[0] == "" && number(r.Ahead[1].Fields[0])-number(r.Ahead[0].Fields[0]) == 1 {
+		genes = max(0, slices.IndexFunc(names.Fields, func(name string) bool { return name != "" && table.IsIDHeading(name) }))
+	}
+	return names, genes
+}
+
+// number is NaN for anything but a number or an infinity.
+func number(text string) float64 {
+	v, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	if errors.Is(err, strconv.ErrSyntax) {
+		return math.NaN()
+	}
+	return v
+}
+
+// cell reads a number of the current row, which may be missing or infinite.
+func cell(r *table.Reader, column int) (float64, error) {
+	if column >= len(r.Fields) {
+		return 0, r.Errorf("the row is cut short: it has %d fields", len(r.Fields))
+	}
+	if text := r.Fields[column]; table.IsMissing(text) || math.IsInf(number(text), 0) {
+		return number(text), nil
+	}
+	return r.Number(r.Fields[column])
+}
+
+// Read reads a score for each gene, and says where it took it from: the given column, the only other one,
+// the test statistic, or else the sign of the fold change times −log₁₀ p.
+func Read(r *table.Reader, column string) (scores []Scored, source string, err error) {
+	names, genes := header(r)
+	if len(r.Ahead) == 0 {
+		return nil, "", fmt.Errorf("%s: the ranking is empty", r.Name())
+	}
+	width, stat, change, p := len(r.Ahead[0].Fields), find(names, statHeading), find(names, changeHeading), find(names, pHeading)
+	switch {
+	case column != "":
+		at, err := names.Locate([]string{column}, width)
+		if err != nil {
+			return nil, "", r.ErrorAt(r.Ahead[0].Line, "%w", err)
+		}
+		stat, change = at[0], -1
+	case !slices.ContainsFunc(r.Ahead, func(row table.Row) bool { return row.Width() > 2 }) && p < 0 && find(names, fdrHeading) < 0:
+		stat, change = 1, -1
+	case stat < 0 && (change < 0 || p < 0):
+		return nil, "", r.ErrorAt(r.Ahead[0].Line, "cannot tell which of the columns %q to rank by, largest first; name it in the parameter column", names.Fields)
+	}
+	var signed []Scored
+	for r.Next() {
+		var values [3]float64
+		for i, at := range []int{stat, change, p} {
+			if at >= 0 && (i == 0 || change >= 0) {
+				if values[i], err = cell(r, at); err != nil {
+					return nil, "", err
+				}
+			}
+		}
+		if gene := r.Field(genes); !geneid.IsGap(gene) {
+			scores, signed = append(scores, Scored{gene, values[0]}), append(signed, Scored{gene, math.Copysign(math.Log10(values[2]), values[1]) + 0*values[1]})
+		}
+	}
+	// A likelihood ratio test's statistic has no sign.
+	isNegative := func(s Scored) bool { return s.Score < 0 }
+	if change >= 0 && p >= 0 && (stat < 0 || !slices.ContainsFunc(scores, isNegative) && slices.ContainsFunc(signed, isNegative)) {
+		return signed, fmt.Sprintf("the sign of %s times -log10 %s", names.Fields[change], names.Fields[p]), nil
+	}
+	return scores, cmp.Or(names.Field(stat), fmt.Sprint("column ", stat+1)), nil
+}
+
+// IsDifferential reports whether the file is a table with adjusted p-values.
+func IsDifferential(r *table.Reader) bool {
+	return slices.ContainsFunc(r.Ahead[:min(len(r.Ahead), 3)], func(row table.Row) bool { return find(row, fdrHeading) >= 0 })
+}
+
+// Significant reads the genes of such a table whose adjusted p-value is at most the cut-off.
+func Significant(r *table.Reader, cutoff float64) (found []string, err error) {
+	names, genes := header(r)
+	fdr := find(names, fdrHeading)
+	if fdr < 0 {
+		return nil, r.ErrorAt(1, "the table's header must come first")
+	}
+	for r.Next() {
+		v, err := cell(r, fdr)
+		if err != nil {
+			return nil, err
+		}
+		if v <= cutoff && !geneid.IsGap(r.Field(genes)) {
+			found = append(found, r.Field(genes))
+		}
+	}
+	return found, nil
+}
+
+// A Ranking is genes by falling score, and counts of what it took to get there.
+type Ranking struct {
+	Genes  []int32
+	Scores []float64
+	// Missing rows had no score, and Repeated ones a gene that has a stronger row.
+	Missing, Repeated, Infinite, Tied int
+}
+
+// Rank sorts the rows whose gene has a place, which is -1 for none. Of a gene's rows it keeps the one
+// furthest from zero. Ties go by the gene's place, so the rows' order never matters. An infinite score,
+// as from p = 0, stays at its end of the list, but counts as the largest finite one.
+func Rank(rows []Scored, place func(gene string) int32) (r Ranking) {
+	scores, largest := map[int32]float64{}, 0.0
+	for _, row := range rows {
+		gene := place(row.Gene)
+		before, repeated := scores[gene]
+		switch size := math.Abs(row.Score); {
+		case gene < 0:
+		case math.IsNaN(size):
+			r.Missing++
+		case repeated:
+			if r.Repeated++; cmp.Or(cmp.Compare(size, math.Abs(before)), cmp.Compare(row.Score, before)) > 0 {
+				scores[gene] = row.Score
+			}
+		default:
+			scores[gene] = row.Score
+		}
+	}
+	type entry struct {
+		gene  int32
+		score float64
+	}
+	entries := make([]entry, 0, len(scores))
+	for gene, score := range scores {
+		if entries = append(entries, entry{gene, score}); math.IsInf(score, 0) {
+			r.Infinite++
+		} else {
+			largest = max(largest, math.Abs(score))
+		}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(b.score, a.score), int(a.gene-b.gene)) })
+	for i, e := range entries {
+		if i > 0 && e.score == entries[i-1].score {
+			r.Tied++
+		}
+		r.Genes, r.Scores = append(r.Genes, e.gene), append(r.Scores, min(max(e.score, -largest), largest))
+	}
+	return r
+}

@@ -1,0 +1,121 @@
+// Package vectors reads embeddings as people have them.
+package vectors
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"codeberg.org/sbinet/npyio/npy"
+
+	"github.com/pollux/pollux/stages/internal/linalg"
+	"github.com/pollux/pollux/stages/internal/table"
+)
+
+// Read reads a table or word2vec text with a gene on each row or, given the rows' genes, a bare matrix as text or .npy.
+func Read(name string, file io.Reader, genes []string) (m table.Matrix, err error) {
+	buffered := bufio.NewReader(file)
+	magic, _ := buffered.Peek(len(npy.Magic))
+	switch isNPY := bytes.Equal(magic, npy.Magic[:]); {
+	case isNPY && genes == nil:
+		return m, fmt.Errorf("%s has no gene names; give the list of its rows' genes in the input genelist", name)
+	case isNPY:
+		if m.Values, err = readNPY(buffered); err != nil {
+			err = fmt.Errorf("%s: %w", name, err)
+		}
+	case genes != nil:
+		m.Values, err = table.Read(name, buffered, readBare)
+	default:
+		return table.Read(name, buffered, readNamed)
+	}
+	if err != nil {
+		return m, err
+	}
+	if m.RowNames = genes; m.Values.Rows != len(genes) {
+		return m, fmt.Errorf("%s has %d rows, but the gene list has %d genes", name, m.Values.Rows, len(genes))
+	}
+	rows := map[string]int{}
+	for i, gene := range genes {
+		if rows[gene] > 0 {
+			return m, fmt.Errorf("%s: the gene list has %q twice, for rows %d and %d", name, gene, rows[gene], i+1)
+		}
+		rows[gene] = i + 1
+	}
+	return m, nil
+}
+
+func readNamed(r *table.Reader) (table.Matrix, error) {
+	promised := 0
+	if len(r.Ahead) > 1 && r.Ahead[0].Width() == 2 && r.Ahead[0].Fields[1] == strconv.Itoa(r.Ahead[1].Width()-1) { // word2vec's first line
+		if promised, _ = strconv.Atoi(r.Ahead[0].Fields[0]); promised > 0 {
+			r.Next()
+		}
+	}
+	if !slices.ContainsFunc(r.Ahead, func(row table.Row) bool { return !table.IsNumber(row.Fields[0]) }) &&
+		slices.ContainsFunc(r.Ahead, func(row table.Row) bool { return strings.Contains(strings.TrimSuffix(row.Fields[0], ".0"), ".") }) {
+		return table.Matrix{}, r.ErrorAt(r.Ahead[0].Line, "the rows start with numbers, not genes; give the list of their genes in the input genelist")
+	}
+	m, err := r.Matrix()
+	if err == nil && promised > 0 && promised != len(m.RowNames) {
+		err = r.Errorf("the file has %d vectors, but its first line says %d; is it cut short?", len(m.RowNames), promised)
+	}
+	return m, err
+}
+
+func readBare(r *table.Reader) (m linalg.Matrix, err error) {
+	for m.ColStep = 1; err == nil && r.Next(); m.Rows++ {
+		if m.Rows == 0 {
+			m.Cols, m.RowStep = r.Width(), r.Width()
+		} else if r.Width() != m.Cols {
+			return m, r.Errorf("the row has %d numbers, and the first has %d", r.Width(), m.Cols)
+		}
+		m.Data, err = r.AppendNumbers(m.Data, r.Fields[:m.Cols])
+	}
+	return m, err
+}
+
+func readNPY(file io.Reader) (linalg.Matrix, error) {
+	data, err := io.ReadAll(file)
+	if err != nil {
+		return linalg.Matrix{}, err
+	}
+	r, err := npy.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return linalg.Matrix{}, err
+	}
+	shape, kind := r.Header.Descr.Shape, strings.Trim(r.Header.Descr.Type, `'"`)
+	if len(shape) != 2 || min(shape[0], shape[1]) < 1 || float64(shape[0])*float64(shape[1])*4 > float64(len(data)) {
+		return linalg.Matrix{}, fmt.Errorf("expected a whole matrix, and found the shape %v in %d bytes", shape, len(data))
+	}
+	m := linalg.Matrix{Rows: shape[0], Cols: shape[1], RowStep: shape[1], ColStep: 1}
+	switch {
+	case strings.HasSuffix(kind, "f4"):
+		err = r.Read(&m.Data)
+	case strings.HasSuffix(kind, "f8"):
+		var wide []float64
+		err = r.Read(&wide)
+		for _, v := range wide {
+			m.Data = append(m.Data, float32(v))
+		}
+	default:
+		err = fmt.Errorf("the array is of the type %s; save it as float32 or float64", kind)
+	}
+	if err != nil {
+		return m, err
+	}
+	if r.Header.Descr.Fortran {
+		byColumn := linalg.Matrix{Rows: m.Rows, Cols: m.Cols, RowStep: 1, ColStep: m.Rows, Data: m.Data}
+		if m.Data = slices.Clone(m.Data); m.Rows > 1 {
+			m.CopyFrom(byColumn)
+		}
+	}
+	if at := slices.IndexFunc(m.Data, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }); at >= 0 {
+		return m, fmt.Errorf("row %d has %g, which is not a finite number", at/m.Cols+1, m.Data[at])
+	}
+	return m, nil
+}
