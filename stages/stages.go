@@ -31,6 +31,7 @@ func All() workflow.Catalogue {
 		gemini.Clustering,
 		gemini.Mixup,
 		gemini.Embedding,
+		gemini.Average,
 		predict.Type,
 		andes.Compare,
 		andes.Ranked,

@@ -33,16 +33,17 @@ func (e embedding) Split(job *workflow.Job) (*workflow.Work, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.Dim > c.Size {
-		return nil, fmt.Errorf("dim is %d, but the networks have only %d genes; lower dim", e.Dim, c.Size)
+	return eigenWork(eigenvectors{c.Genes, e.Dim}, c.Size, e.Dim, gramWork(c, w))
+}
+
+func eigenWork(step workflow.Step, genes, dim int, gram *workflow.Work) (*workflow.Work, error) {
+	if dim > genes {
+		return nil, fmt.Errorf("dim is %d, but the networks have only %d genes; lower dim", dim, genes)
 	}
-	return &workflow.Work{
-		Step: eigenvectors{c.Genes, e.Dim}, Parts: []*workflow.Work{gramWork(c, w)},
-		Needs: workflow.Needs{
-			Memory:  diffusion.GramBytes(c.Size) + linalg.EigenBytes(c.Size, e.Dim),
-			Seconds: 60 * float64(c.Size) * float64(c.Size) * float64(e.Dim+32) / costPerSecond,
-		},
-	}, nil
+	return &workflow.Work{Step: step, Parts: []*workflow.Work{gram}, Needs: workflow.Needs{
+		Memory:  diffusion.GramBytes(genes) + linalg.EigenBytes(genes, dim),
+		Seconds: 60 * float64(genes) * float64(genes) * float64(dim+32) / costPerSecond,
+	}}, nil
 }
 
 type eigenvectors struct {
@@ -51,20 +52,26 @@ type eigenvectors struct {
 }
 
 func (e eigenvectors) Run(job *workflow.Job) error {
-	genes, err := networks.ReadGenes(job, e.Genes)
+	return writeEmbedding(job, e.Genes, func(n int) ([]float64, linalg.Matrix, error) {
+		gram, err := sumParts(job, n)
+		if err != nil {
+			return nil, linalg.Matrix{}, err
+		}
+		return gram.Embed(job.Parallel, e.Dim)
+	})
+}
+
+func writeEmbedding(job *workflow.Job, geneFile workflow.File, embed func(genes int) ([]float64, linalg.Matrix, error)) error {
+	genes, err := networks.ReadGenes(job, geneFile)
 	if err != nil {
 		return err
 	}
-	gram, err := sumParts(job, len(genes))
-	if err != nil {
-		return err
-	}
-	values, vectors, err := gram.Embed(job.Parallel, e.Dim)
+	values, vectors, err := embed(len(genes))
 	if err != nil {
 		return err
 	}
 	result := table.Matrix{RowNames: genes, Values: vectors}
-	for k := range e.Dim {
+	for k := range values {
 		result.ColNames = append(result.ColNames, fmt.Sprint("d", k+1))
 	}
 	return errors.Join(

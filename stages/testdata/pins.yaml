@@ -7,6 +7,7 @@ stages:
   clustering: {uses: clustering, in: {features: ./gemini/pooling.kurtosis.tsv}}
   mixup:      {uses: mixup,      in: {diffusion: rwr, weights: ./gemini/clusters.tsv}}
   embedding:  {uses: embedding,  in: {diffusion: mixup}, with: {dim: 8}}
+  embedding.average: {uses: embedding.average, in: {networks: networks}, with: {dim: 8, method: pca}}
   predict:    {uses: predict,    in: {embedding: ./gemini/embedding.mashup.tsv, labels: ../../../testdata/labels.gmt}, with: {epochs: 5, top: 1}}
   annotations: {uses: annotations, in: {associations: ../../../testdata/labels.gmt}}
   andes.compare: {uses: andes.compare, in: {embedding: ./andes/embedding.tsv, sets: ./andes/a.gmt, against: ./andes/b.gmt}, with: {draws: 50, explain: 0}}

@@ -17,7 +17,12 @@ func (g *Gram) Embed(loop linalg.Loop, d int) ([]float64, linalg.Matrix, error) 
 	if err != nil {
 		return nil, linalg.Matrix{}, err
 	}
-	embedding := linalg.New(g.products.N, d)
+	return values, scaled(g.products.N, values, vector, func(v float64) float64 { return math.Pow(v, 0.25) }), nil
+}
+
+// scaled returns each eigenvector times a root of its eigenvalue, with its largest entry positive.
+func scaled(n int, values []float64, vector func(i, k int) float64, root func(float64) float64) linalg.Matrix {
+	embedding := linalg.New(n, len(values))
 	for k := range values {
 		values[k] = max(values[k], 0)
 		var largest float64
@@ -26,12 +31,12 @@ func (g *Gram) Embed(loop linalg.Loop, d int) ([]float64, linalg.Matrix, error) 
 				largest = v
 			}
 		}
-		scale := math.Copysign(math.Pow(values[k], 0.25), largest)
+		scale := math.Copysign(root(values[k]), largest)
 		for i := range embedding.Rows {
 			embedding.Set(i, k, float32(scale*vector(i, k)))
 		}
 	}
-	return values, embedding, nil
+	return embedding
 }
 
 // lowRank returns the h with which G = Σ S·Sᵀ + h1ᵀ + 1hᵀ.
