@@ -47,6 +47,9 @@ func Open(ctx context.Context, folder string, log hclog.Logger) (*Cache, error) 
 	return c, nil
 }
 
+// Folder is where the local store is.
+func (c *Cache) Folder() string { return string(c.disk) }
+
 // Close finishes the uploads, unless ctx is done, and removes the scratch folders.
 func (c *Cache) Close(ctx context.Context) {
 	if c.remote != nil {

@@ -48,7 +48,7 @@ func (e *commandError) Error() string {
 var starting sync.RWMutex
 
 // runScript runs a script in a process group of its own, none of which outlives it. read gets its output and errors.
-func runScript(ctx context.Context, script, folder string, env []string, turn sync.Locker, read func(io.Reader) error) (runErr, err error) {
+func runScript(ctx context.Context, script, folder string, env []string, turn sync.Locker, peak *int64, read func(io.Reader) error) (runErr, err error) {
 	output, toOutput, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -73,6 +73,9 @@ func runScript(ctx context.Context, script, folder string, env []string, turn sy
 	}()
 	if runErr = cmd.Wait(); runErr != nil && ctx.Err() != nil {
 		runErr = context.Cause(ctx)
+	}
+	if cmd.ProcessState != nil {
+		*peak = peakOf(cmd.ProcessState)
 	}
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)     // usually nobody is left
 	_ = output.SetReadDeadline(time.Now().Add(time.Second)) // but a daemon may have left the group
@@ -99,7 +102,7 @@ func (s *sandbox) execute(c command) error {
 		turn = starting.RLocker()
 	}
 	var tail string
-	runErr, err := runScript(s.Context, c.Script, s.work, s.env, turn, func(output io.Reader) (err error) {
+	runErr, err := runScript(s.Context, c.Script, s.work, s.env, turn, &s.commandPeak, func(output io.Reader) (err error) {
 		tail, err = s.keepLog(output, c.Secrets)
 		return err
 	})
@@ -117,7 +120,7 @@ func probe(ctx context.Context, cache *artifacts.Cache, script string, env []str
 	}
 	defer artifacts.RemoveScratch(folder)
 	var output bytes.Buffer
-	runErr, err := runScript(ctx, script, folder, env, starting.RLocker(), artifacts.CopyTo(&output))
+	runErr, err := runScript(ctx, script, folder, env, starting.RLocker(), new(int64), artifacts.CopyTo(&output))
 	return output.Bytes(), errors.Join(runErr, err)
 }
 

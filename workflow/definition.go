@@ -42,11 +42,13 @@ type param struct {
 type stageDef struct {
 	name *syntax.Node
 	body *syntax.Node
+	lazy bool
 }
 
 var (
-	paramName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	stageName = regexp.MustCompile(`^\w[\w.-]{0,99}$`)
+	paramTypes = []string{"path", "string", "int", "float", "bool"}
+	paramName  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	stageName  = regexp.MustCompile(`^\w[\w.-]{0,99}$`)
 )
 
 // mapping reports whether n is a mapping, and complains if it is something else, or has keys besides the known ones.
@@ -77,7 +79,7 @@ func (d *definition) text(n *syntax.Node, what string) string {
 }
 
 func (d *definition) read(root *syntax.Node) {
-	if !d.mapping(root, "the workflow", "name", "description", "params", "sweep", "stages") && d.Err() != nil {
+	if !d.mapping(root, "the workflow", namesOf(workflowKeys)...) && d.Err() != nil {
 		return
 	}
 	if name := d.text(root.Get("name"), "name"); name != "" {
@@ -101,7 +103,10 @@ func (d *definition) read(root *syntax.Node) {
 		}
 		return
 	}
-	folded := map[string]string{"run.json": "run.json"} // results' folders must differ on macOS too
+	folded := map[string]string{} // results' folders must differ on macOS too
+	for _, name := range ownFiles {
+		folded[name] = name
+	}
 	for i, name := range stages.Keys {
 		if other, clash := folded[strings.ToLower(name.Text)]; clash {
 			d.Add(name.Pos, "the results of stage %q would be in the way of %s; rename it", name.Text, other)
@@ -117,10 +122,10 @@ func (d *definition) readParam(name, value *syntax.Node) {
 		d.Add(name.Pos, "a parameter's name is letters, digits and _, unlike %q", name.Text)
 	}
 	if value.Kind == syntax.Map {
-		d.mapping(value, what, "type", "default", "help")
+		d.mapping(value, what, namesOf(paramKeys)...)
 		p.kind, p.help, p.value = d.text(value.Get("type"), "type"), d.text(value.Get("help"), "help"), value.Get("default")
-		if kinds := []string{"path", "string", "int", "float", "bool"}; p.kind != "" && !slices.Contains(kinds, p.kind) {
-			d.Add(value.Get("type").Pos, "%s: unknown type %q; %s", what, p.kind, syntax.Suggest(p.kind, kinds))
+		if p.kind != "" && !slices.Contains(paramTypes, p.kind) {
+			d.Add(value.Get("type").Pos, "%s: unknown type %q; %s", what, p.kind, syntax.Suggest(p.kind, paramTypes))
 			p.kind = ""
 		}
 	}
@@ -182,8 +187,7 @@ func (d *definition) readStage(name, body *syntax.Node) {
 	if !stageName.MatchString(name.Text) {
 		d.Add(name.Pos, "a stage's name is up to 100 letters, digits, _, - and ., unlike %q", name.Text)
 	}
-	known := []string{"uses", "run", "in", "with", "gather", "export", "resources", "retries", "tools", "env", "secrets"}
-	if !d.mapping(body, what, known...) || (body.Get("uses") == nil) == (body.Get("run") == nil) {
+	if !d.mapping(body, what, namesOf(stageKeys)...) || (body.Get("uses") == nil) == (body.Get("run") == nil) {
 		d.Add(name.Pos, "%s needs either uses, with a stage type, or run, with a command", what)
 	}
 	for _, field := range []string{"tools", "env", "secrets"} {
@@ -196,8 +200,14 @@ func (d *definition) readStage(name, body *syntax.Node) {
 	}
 	d.mapping(body.Get("in"), what+": in")
 	d.mapping(body.Get("with"), what+": with")
-	d.mapping(body.Get("resources"), what+": resources", "cpus", "memory", "time")
-	def := &stageDef{name, body}
+	d.mapping(body.Get("resources"), what+": resources", namesOf(resourceKeys)...)
+	def := &stageDef{name: name, body: body}
+	if lazy := body.Get("lazy"); lazy != nil {
+		var err error
+		if def.lazy, err = parseAs[bool](lazy, ""); err != nil {
+			d.Add(lazy.Pos, "%s: lazy %v", what, err)
+		}
+	}
 	d.stages, d.byName[name.Text] = append(d.stages, def), def
 }
 

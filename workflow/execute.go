@@ -20,11 +20,16 @@ type flightKey struct {
 	forced   bool
 	deadline time.Duration
 	retries  int
+	measured *node // which shares with no other
 }
 
 // once lets equal tasks share one computation.
 func (r *runner) once(p *piece, obtain func() (*artifacts.Record, error)) (*artifacts.Record, error) {
-	flight, _ := r.flights.LoadOrStore(flightKey{p.key, r.forced[p.stage.node], p.stage.deadline, p.stage.retries}, sync.OnceValues(obtain))
+	key := flightKey{p.key, r.forced[p.stage.node], p.stage.deadline, p.stage.retries, nil}
+	if r.measured[p.stage.node] {
+		key.measured = p.stage.node
+	}
+	flight, _ := r.flights.LoadOrStore(key, sync.OnceValues(obtain))
 	return flight.(func() (*artifacts.Record, error))()
 }
 
@@ -193,6 +198,9 @@ func (r *runner) attempt(ctx context.Context, p *piece, parts []*artifacts.Recor
 	if err != nil {
 		p.stage.keepLog(job)
 		return nil, err
+	}
+	if r.measured[p.stage.node] && job.commandPeak > 0 {
+		p.stage.entry.Memory = job.commandPeak
 	}
 	return job.result()
 }

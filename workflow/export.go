@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,7 +64,7 @@ func (r *runner) export(ctx context.Context, folder *outdir.Folder) error {
 	// Earlier results stay if this run reads them, or if it is a lone stage and they are another's.
 	inputs, lone := r.inputsInOut(), r.graph.Request.Type
 	if err := folder.Prune(func(name string) bool {
-		return owners[name] != nil || name == RecordFile || inputs[name] || lone != "" && !strings.HasPrefix(name, lone+"/")
+		return owners[name] != nil || name == RecordFile || inputs[name] || lone != "" && !strings.HasPrefix(name, lone+"/") && !slices.Contains(ownFiles, name)
 	}); err != nil {
 		return err
 	}
@@ -129,5 +130,11 @@ func (r *runner) inputsInOut() map[string]bool {
 func (r *runner) save(ctx context.Context, folder *outdir.Folder, record *RunRecord) error {
 	data, cached := record.JSON(), make(chan error)
 	go func() { cached <- r.Cache.SaveRun(ctx, record.ID+workflowSuffix(record.Workflow), data) }()
-	return errors.Join(folder.Put([]outdir.Item{outdir.Bytes(RecordFile, data)})[RecordFile], <-cached)
+	items := []outdir.Item{outdir.Bytes(RecordFile, data)}
+	if r.Documents != nil {
+		for name, content := range r.Documents(record) {
+			items = append(items, outdir.Bytes(name, content))
+		}
+	}
+	return errors.Join(append(slices.Collect(maps.Values(folder.Put(items))), <-cached)...)
 }

@@ -17,6 +17,7 @@ type Graph struct {
 	Request Request
 	nodes   []*node // each after those that it reads
 	params  []Setting
+	checks  []check
 }
 
 type node struct {
@@ -102,6 +103,7 @@ type instance struct {
 // Compile checks a request completely. Its error lists the mistakes, each with its place and likely fix.
 func Compile(request Request, types Catalogue) (*Graph, error) {
 	d := &definition{Problems: syntax.Problems{Source: request.Source}, byName: map[string]*stageDef{}}
+	var checks []check
 	if request.Type != "" {
 		typ := types.Find(request.Type)
 		if typ == nil {
@@ -112,6 +114,9 @@ func Compile(request Request, types Catalogue) (*Graph, error) {
 		d.name = strings.TrimSuffix(filepath.Base(request.File), filepath.Ext(request.File))
 		if d.read(root); d.Err() == nil {
 			d.override(request.Set, request.Sweep)
+		}
+		if d.Err() == nil {
+			checks = d.readChecks(root.Get("checks"))
 		}
 	}
 	if count := d.combinations(); count > MaxCombinations || count*len(d.stages) > maxInstances {
@@ -125,7 +130,7 @@ func Compile(request Request, types Catalogue) (*Graph, error) {
 		return nil, err
 	}
 	c := &compiler{
-		definition: d, types: types, folder: request.Folder, graph: &Graph{Name: d.name, Request: request},
+		definition: d, types: types, folder: request.Folder, graph: &Graph{Name: d.name, Request: request, checks: checks},
 		made: map[instance]*node{}, byID: map[string]*node{}, open: map[*stageDef]bool{}, paths: map[string]*pathInput{},
 	}
 	for _, p := range d.params {
@@ -143,13 +148,16 @@ func Compile(request Request, types Catalogue) (*Graph, error) {
 			d.Add(a.label.Pos, "the sweep over %s reaches no stage; use it in one as $%s", a.label.Text, a.params[0])
 		}
 	}
+	if len(c.graph.nodes) == 0 && d.Err() == nil {
+		d.Add(d.stages[0].name.Pos, "every stage is lazy, so none would run")
+	}
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
 	return c.graph, c.graph.limitTo(request.Stages)
 }
 
-// requested returns the named stages, or all. The others' parameters need no values.
+// requested returns the named stages, or all but the lazy ones that no check reads. The others' parameters need no values.
 func (c *compiler) requested(ids []string) (defs []*stageDef) {
 	for _, id := range ids {
 		name, _, _ := strings.Cut(id, "/")
@@ -160,7 +168,9 @@ func (c *compiler) requested(ids []string) (defs []*stageDef) {
 		defs = append(defs, c.byName[name])
 	}
 	if len(ids) == 0 {
-		return c.stages
+		defs = slices.DeleteFunc(slices.Clone(c.stages), func(def *stageDef) bool {
+			return def.lazy && !slices.ContainsFunc(c.graph.checks, func(c check) bool { return c.stage == def.name.Text })
+		})
 	}
 	return defs
 }

@@ -43,7 +43,9 @@ type Job struct {
 	sources []artifacts.Source
 	folder  string
 	notes   []string
-	log     *File
+	// commandPeak is the memory of a command's largest process.
+	commandPeak int64
+	log         *File
 }
 
 // Parallel calls body(0) to body(n-1) on the task's cores and any idle ones, and

@@ -87,7 +87,7 @@ func (n *node) override(needs Needs) Needs {
 // wanted reports whether a cached result will do for the piece.
 func (r *runner) wanted(p *piece) bool {
 	_, fresh := r.fresh.Load(p.key)
-	return fresh || !r.forced[p.stage.node] && p.previous == nil
+	return fresh && !r.measured[p.stage.node] || !r.forced[p.stage.node] && p.previous == nil
 }
 
 func (r *runner) lookup(ctx context.Context, p *piece) (err error) {

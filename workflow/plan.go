@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/pollux/pollux/artifacts"
 )
@@ -54,6 +53,8 @@ func Plan(ctx context.Context, graph *Graph, options Options) ([]Forecast, error
 			if f.Action = "cached"; n.volatile() {
 				f.Why = []string{"the run will ask the server whether that is current"}
 			}
+		case r.measured[n]:
+			f.Why = []string{"its time or memory is checked"}
 		case r.forced[n]:
 			f.Why = []string{"forced"}
 		default:
@@ -95,22 +96,15 @@ type history struct {
 }
 
 func (h *history) load() {
-	const mostRuns = 20
 	h.byID, h.byName = map[string]*Entry{}, map[string][]*Entry{}
-	names, _ := h.cache.Runs(h.ctx) // without them, only the reasons are lost
-	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, workflowSuffix(h.workflow)) })
-	entries := 0
-	for _, name := range slices.Backward(names[max(0, len(names)-mostRuns):]) {
-		record, err := savedRun(h.ctx, h.cache, name)
-		if err != nil {
-			continue
-		}
+	runs, entries := 0, 0
+	for record := range SavedRuns(h.ctx, h.cache, h.workflow) {
 		for _, e := range record.Stages {
-			if e != nil && e.Status != Skipped && h.byID[e.ID] == nil {
+			if e.Status != Skipped && h.byID[e.ID] == nil {
 				h.byID[e.ID], h.byName[e.Name] = e, append(h.byName[e.Name], e)
 			}
 		}
-		if entries += len(record.Stages); entries > 50_000 {
+		if runs, entries = runs+1, entries+len(record.Stages); runs == recentRuns || entries > 50_000 {
 			return // older runs of so large a workflow would take longer than the plan
 		}
 	}

@@ -1,22 +1,33 @@
 package workflow
 
 import (
-	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/klauspost/cpuid/v2"
 
 	"github.com/pollux/pollux/artifacts"
 )
 
-// RecordFile is the run record in the folder of results.
-const RecordFile = "run.json"
+// The files about a run as a whole, in the folder of results. Options.Documents makes all but the record.
+const (
+	RecordFile     = "run.json"
+	SweepFile      = "sweep.tsv"
+	SweepMeansFile = "sweep_means.tsv"
+	JUnitFile      = "checks.xml"
+	MarkdownFile   = "checks.md"
+)
+
+var ownFiles = []string{RecordFile, SweepFile, SweepMeansFile, JUnitFile, MarkdownFile}
 
 const recordFormat = 1
 
@@ -25,7 +36,7 @@ type RunRecord struct {
 	Format   int    `json:"format"`
 	ID       string `json:"id"`
 	Workflow string `json:"workflow"`
-	// Status is done, failed or interrupted.
+	// Status is done, failed, check failed or interrupted.
 	Status  string    `json:"status"`
 	Started time.Time `json:"started"`
 	Seconds float64   `json:"seconds"`
@@ -35,8 +46,9 @@ type RunRecord struct {
 	WorkingFolder string  `json:"working_folder"`
 	Request       Request `json:"request"`
 	// Params are the workflow's parameters that are not swept.
-	Params Values   `json:"params"`
-	Stages []*Entry `json:"stages"`
+	Params Values    `json:"params"`
+	Stages []*Entry  `json:"stages"`
+	Checks []Verdict `json:"checks,omitempty"`
 }
 
 // A Machine is where a run took place.
@@ -46,10 +58,26 @@ type Machine struct {
 	Cores  int    `json:"cores"`
 	Jobs   int    `json:"jobs"`
 	Memory int64  `json:"memory"`
+	// Processor is its model, and Kernels the vector instructions that the stages used.
+	Processor string `json:"processor,omitempty"`
+	Kernels   string `json:"kernels,omitempty"`
+	Go        string `json:"go,omitempty"`
+}
+
+func (m Machine) String() string {
+	parts := []string{m.OS + "/" + m.Arch, m.Processor, fmt.Sprint(m.Cores, " cores"), m.Kernels, m.Go}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
 
 // Values maps names to numbers, texts, booleans or lists.
 type Values map[string]json.RawMessage
+
+func (v Values) settings() (settings []Setting) {
+	for _, name := range slices.Sorted(maps.Keys(v)) {
+		settings = append(settings, Setting{name, Show(v[name])})
+	}
+	return settings
+}
 
 func valuesOf(settings []Setting) Values {
 	values := Values{}
@@ -88,15 +116,17 @@ type Entry struct {
 	Key    artifacts.Key          `json:"key,omitzero"`
 	// Seconds is the time from its first task's start to its last one's end, in this
 	// run. TaskSeconds adds up the times of all its tasks, whenever they ran.
-	Seconds     float64            `json:"seconds"`
-	TaskSeconds float64            `json:"task_seconds"`
-	Tasks       TaskCounts         `json:"tasks"`
-	Metrics     map[string]float64 `json:"metrics"`
-	Notes       []string           `json:"notes,omitempty"`
-	Results     []File             `json:"results,omitempty"`
-	Sources     []artifacts.Source `json:"sources,omitempty"`
-	Log         *File              `json:"log,omitempty"`
-	Error       string             `json:"error,omitempty"`
+	Seconds     float64 `json:"seconds"`
+	TaskSeconds float64 `json:"task_seconds"`
+	// Memory is its peak in bytes. It is measured only for a check, which makes the stage run afresh and alone.
+	Memory  int64              `json:"memory,omitempty"`
+	Tasks   TaskCounts         `json:"tasks"`
+	Metrics map[string]float64 `json:"metrics"`
+	Notes   []string           `json:"notes,omitempty"`
+	Results []File             `json:"results,omitempty"`
+	Sources []artifacts.Source `json:"sources,omitempty"`
+	Log     *File              `json:"log,omitempty"`
+	Error   string             `json:"error,omitempty"`
 }
 
 // TaskCounts tell how much of a stage that ran was found in the cache.
@@ -127,7 +157,7 @@ func (r *runner) newRecord() *RunRecord {
 	folder, _ := os.Getwd()
 	return &RunRecord{
 		Format: recordFormat, ID: now.Format("20060102-150405.000-") + strings.ToLower(rand.Text()[:4]), Workflow: r.graph.Name, Started: now, Release: r.Release,
-		Machine:       Machine{runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), r.Jobs, r.Memory},
+		Machine:       Machine{runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), r.Jobs, r.Memory, cpuid.CPU.BrandName, r.Kernels, runtime.Version()},
 		WorkingFolder: folder, Request: r.graph.Request, Params: valuesOf(r.graph.params),
 	}
 }
@@ -169,13 +199,8 @@ func ReadRunRecord(data []byte) (*RunRecord, error) {
 	if record.Format != recordFormat {
 		return nil, fmt.Errorf("not a run record of format %d; a later Pollux may have written it", recordFormat)
 	}
-	return &record, nil
-}
-
-func savedRun(ctx context.Context, cache *artifacts.Cache, name string) (*RunRecord, error) {
-	data, err := cache.Run(ctx, name)
-	if err != nil {
-		return nil, err
+	if slices.Contains(record.Stages, nil) {
+		return nil, errors.New("not a run record: one of its stages is null")
 	}
-	return ReadRunRecord(data)
+	return &record, nil
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -30,10 +32,14 @@ type Options struct {
 	Force []string
 	// KeepGoing runs all that does not depend on a failed stage.
 	KeepGoing bool
-	// Release is the program's version, for the record.
-	Release  string
-	Log      hclog.Logger
-	Observer Observer
+	// Baseline is the run that max_drop and max_rise compare with.
+	Baseline *RunRecord
+	// Documents, if set, makes files about the finished run for the folder of results, by name.
+	Documents func(*RunRecord) map[string][]byte
+	// Release is the program's version, and Kernels its vector instructions, for the record.
+	Release, Kernels string
+	Log              hclog.Logger
+	Observer         Observer
 }
 
 // An Observer follows a run. It is called from many goroutines.
@@ -56,7 +62,10 @@ type runner struct {
 	binder
 	graph  *Graph
 	forced map[*node]bool
-	gate   *gate.Gate
+	// measured nodes are forced too, and take turns with all others.
+	measured map[*node]bool
+	turns    sync.RWMutex
+	gate     *gate.Gate
 	// lookups bounds the files and connections that looking for cached results has open.
 	lookups *semaphore.Weighted
 	stages  []*stage
@@ -89,10 +98,18 @@ func newRunner(graph *Graph, options Options) (*runner, error) {
 	options.Out = cmp.Or(options.Out, "results")
 	options.Log, options.Observer = cmp.Or(options.Log, hclog.NewNullLogger()), cmp.Or(options.Observer, Observer(unobserved{}))
 	forced, err := graph.pick(options.Force)
+	if err != nil {
+		return nil, err
+	}
+	if options.Baseline != nil && !slices.ContainsFunc(graph.checks, func(c check) bool { return slices.ContainsFunc(c.rules, rule.needsBaseline) }) {
+		return nil, errors.New("nothing would be compared with the baseline; add a check with max_drop or max_rise")
+	}
+	measured := graph.measured()
+	maps.Copy(forced, measured)
 	return &runner{
-		Options: options, binder: binder{files: newFiles(options.Cache)}, graph: graph, forced: forced, losses: map[artifacts.Digest]int{},
+		Options: options, binder: binder{files: newFiles(options.Cache)}, graph: graph, forced: forced, measured: measured, losses: map[artifacts.Digest]int{},
 		gate: gate.New(options.Jobs, options.Memory), lookups: semaphore.NewWeighted(16), stages: make([]*stage, len(graph.nodes)),
-	}, err
+	}, nil
 }
 
 // Run runs the graph, fills the folder of results, and saves the record in both
@@ -118,6 +135,7 @@ func Run(ctx context.Context, graph *Graph, options Options) (*RunRecord, error)
 				return nil
 			}
 			record.finish(r.stages, ctx.Err() != nil)
+			r.judge(ctx, record)
 			return errors.Join(err, r.save(ctx, folder, record))
 		})
 		if err != nil && record.Status == "" {
@@ -126,8 +144,25 @@ func Run(ctx context.Context, graph *Graph, options Options) (*RunRecord, error)
 	}
 	if err == nil && record.Status == "failed" {
 		err = ErrFailed
+	} else if err == nil && record.Status == "check failed" {
+		err = ErrCheckFailed
 	}
 	return record, cmp.Or(ctx.Err(), explainFullDisk(err))
+}
+
+func (r *runner) judge(ctx context.Context, record *RunRecord) {
+	if ctx.Err() != nil {
+		return
+	}
+	record.Checks = judge{r.graph, record, r.Baseline, sync.OnceValue(func() *RunRecord {
+		if r.Baseline != nil {
+			return r.Baseline
+		}
+		return lastPassed(ctx, r.Cache, record.Workflow)
+	})}.verdicts()
+	if record.Status == "done" && slices.ContainsFunc(record.Checks, func(v Verdict) bool { return v.Status == Failed }) {
+		record.Status = "check failed"
+	}
 }
 
 // mendable reports whether another pass is worth while. A blob can turn out to be lost
@@ -186,6 +221,7 @@ func (r *runner) resolve(ctx context.Context, s *stage) {
 			return
 		}
 	}
+	defer r.alone(s)()
 	s.record, s.err = r.obtainStage(ctx, s)
 	if s.err != nil {
 		s.record = nil

@@ -87,6 +87,19 @@ func (a *app) stagesCommand() *cobra.Command {
 	return cmd
 }
 
+func (a *app) schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "schema", Short: "Print the JSON Schema of workflows, for an editor", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			schema, err := a.types.Schema()
+			if err == nil {
+				_, err = a.stdout.Write(schema)
+			}
+			return failed(err)
+		},
+	}
+}
+
 func (t typeHelp) writeText(w io.Writer) {
 	fmt.Fprintf(w, "%s: %s\n", t.Name, t.Help)
 	for i, rows := range [][]rowHelp{t.Inputs, t.Parameters, t.Results} {

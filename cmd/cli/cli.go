@@ -24,6 +24,7 @@ import (
 const (
 	exitFailed      = 1 // a stage failed, or something else did once the work had started
 	exitMistake     = 2 // a bad command or workflow
+	exitCheck       = 3 // a check failed, or a repeated run gave other bytes
 	exitInterrupted = 130
 )
 
@@ -63,6 +64,9 @@ func Main(extra ...*workflow.Type) int {
 		return exitInterrupted
 	}
 	fmt.Fprintln(a.stderr, printable(err.Error()))
+	if errors.Is(err, workflow.ErrCheckFailed) || errors.Is(err, errNotRepeated) {
+		return exitCheck
+	}
 	if _, ok := errors.AsType[failure](err); ok {
 		return exitFailed
 	}
@@ -107,7 +111,8 @@ func (a *app) root() *cobra.Command {
 	})
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().BoolVarP(&a.verbose, "verbose", "v", false, "log more")
-	root.AddCommand(a.runCommand(), a.planCommand(), a.stageCommand(), a.stagesCommand(), a.initCommand(), a.graphCommand(), a.cacheCommand(), &cobra.Command{
+	root.AddCommand(a.runCommand(), a.planCommand(), a.stageCommand(), a.stagesCommand(), a.initCommand(), a.graphCommand(), a.schemaCommand())
+	root.AddCommand(a.runsCommand(), a.showCommand(), a.diffCommand(), a.repeatCommand(), a.cacheCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			version := map[string]string{"release": release(), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH, "kernels": stages.Kernels()}

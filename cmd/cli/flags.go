@@ -20,6 +20,7 @@ import (
 	"github.com/pollux/pollux/artifacts"
 	"github.com/pollux/pollux/artifacts/s3"
 	"github.com/pollux/pollux/configs"
+	"github.com/pollux/pollux/stages"
 	"github.com/pollux/pollux/workflow"
 )
 
@@ -139,7 +140,7 @@ func (f *limitFlags) add(flags *pflag.FlagSet) {
 }
 
 func (f *limitFlags) options() (options workflow.Options, err error) {
-	options = workflow.Options{Jobs: f.jobs, Force: f.force, Release: release()}
+	options = workflow.Options{Jobs: f.jobs, Force: f.force, Release: release(), Kernels: stages.Kernels(), Documents: documents}
 	if f.jobs < 1 {
 		return options, errors.New("--jobs must be at least 1")
 	}

@@ -19,14 +19,15 @@ import (
 type runFlags struct {
 	cacheFlags
 	limitFlags
-	out       string
-	keepGoing bool
+	out, baseline string
+	keepGoing     bool
 }
 
 func (f *runFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.out, "out", "results", "the `folder` for results")
 	f.cacheFlags.add(flags)
 	f.limitFlags.add(flags)
+	flags.StringVar(&f.baseline, "baseline", "", "the `run` that the checks max_drop and max_rise compare with: a run.json, or an id")
 	flags.BoolVarP(&f.keepGoing, "keep-going", "k", false, "after a failure, still run all that does not depend on it")
 }
 
@@ -104,23 +105,39 @@ func (f *fieldFlag) Set(text string) error {
 }
 
 func (a *app) run(ctx context.Context, graph *workflow.Graph, flags *runFlags) error {
+	record, err := a.execute(ctx, graph, flags)
+	if record == nil {
+		return err
+	}
+	return failed(errors.Join(err, show(a, record, func(w io.Writer) {
+		summarise(w, record)
+		fmt.Fprintf(w, "\n%s; results are in %s\n", tally(record), cmp.Or(flags.out, "results"))
+	})))
+}
+
+// execute returns no record if the run could not start. Its error names all that failed.
+func (a *app) execute(ctx context.Context, graph *workflow.Graph, flags *runFlags) (record *workflow.RunRecord, err error) {
 	options, err := flags.options()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if options.Memory > 0 {
 		debug.SetMemoryLimit(max(options.Memory, 64<<20))
 	}
 	display := a.newDisplay()
 	options.Out, options.KeepGoing, options.Log, options.Observer = flags.out, flags.keepGoing, display.log, display
-	var record *workflow.RunRecord
 	if options.Cache, err = flags.open(ctx, display.log); err == nil {
-		record, err = workflow.Run(ctx, graph, options)
+		if flags.baseline != "" {
+			options.Baseline, err = workflow.FindRun(ctx, options.Cache, flags.baseline)
+		}
+		if err == nil {
+			record, err = workflow.Run(ctx, graph, options)
+		}
 		options.Cache.Close(ctx)
 	}
 	display.close()
 	if record == nil {
-		return err
+		return nil, err
 	}
 	var failures []error
 	for _, e := range record.Stages {
@@ -128,9 +145,13 @@ func (a *app) run(ctx context.Context, graph *workflow.Graph, flags *runFlags) e
 			failures = append(failures, fmt.Errorf("stage %s failed: %s", e.ID, e.Error))
 		}
 	}
-	if errors.Is(err, workflow.ErrFailed) {
+	for _, v := range record.Checks {
+		if v.Status == workflow.Failed && errors.Is(err, workflow.ErrCheckFailed) {
+			failures = append(failures, fmt.Errorf("%w: %s %s", workflow.ErrCheckFailed, v.Name(), explanation(v)))
+		}
+	}
+	if errors.Is(err, workflow.ErrFailed) || errors.Is(err, workflow.ErrCheckFailed) {
 		err = nil
 	}
-	err = errors.Join(append(failures, err)...)
-	return failed(errors.Join(err, show(a, record, func(w io.Writer) { summarise(w, record, cmp.Or(flags.out, "results")) })))
+	return record, errors.Join(append(failures, err)...)
 }

@@ -13,6 +13,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/pollux/pollux/stages"
 	"github.com/pollux/pollux/workflow"
 )
 
@@ -64,13 +65,11 @@ func metricsText(metrics map[string]float64) string {
 	return strings.Join(parts, " ")
 }
 
-func summarise(w io.Writer, record *workflow.RunRecord, out string) {
-	counts := map[workflow.Status]int{}
+func summarise(w io.Writer, record *workflow.RunRecord) {
 	var notes []string
 	noted := map[string]bool{}
 	fmt.Fprintln(w, "STAGE\tSTATUS\tTIME\tMETRICS")
 	for _, e := range record.Stages {
-		counts[e.Status]++
 		took := "-"
 		if e.Status == workflow.Ran || e.Status == workflow.Failed {
 			took = duration(e.Seconds)
@@ -85,11 +84,38 @@ func summarise(w io.Writer, record *workflow.RunRecord, out string) {
 	if notes != nil {
 		fmt.Fprintf(w, "\n%s\n", strings.Join(notes, "\n"))
 	}
-	var tally []string
-	for _, status := range []workflow.Status{workflow.Ran, workflow.Cached, workflow.Failed, workflow.Skipped} {
-		if counts[status] > 0 {
-			tally = append(tally, fmt.Sprint(counts[status], " ", status))
+	if means := stages.SeedMeans(record); means != nil {
+		fmt.Fprintln(w, "\nSTAGE\tSEEDS\tMEAN±STANDARD ERROR OVER THE SEEDS")
+		for _, m := range means {
+			fmt.Fprintf(w, "%s\t%d\t%s\n", m.ID, m.Seeds, metricsText(m.Metrics))
 		}
 	}
-	fmt.Fprintf(w, "\n%s in %s; results are in %s\n", strings.Join(tally, ", "), duration(record.Seconds), out)
+	if record.Checks != nil {
+		fmt.Fprintln(w, "\nCHECK\tSTATUS\tFINDING")
+	}
+	for _, v := range record.Checks {
+		fmt.Fprintf(w, "%s\t%s\t%s\n", v.Name(), v.Status, explanation(v))
+	}
+}
+
+func tally(record *workflow.RunRecord) string {
+	var statuses []workflow.Status
+	for _, e := range record.Stages {
+		statuses = append(statuses, e.Status)
+	}
+	return counted(statuses) + " in " + duration(record.Seconds)
+}
+
+func counted(statuses []workflow.Status) string {
+	counts := map[workflow.Status]int{}
+	for _, status := range statuses {
+		counts[status]++
+	}
+	var parts []string
+	for _, status := range []workflow.Status{workflow.Ran, workflow.Cached, workflow.Passed, workflow.Failed, workflow.Skipped} {
+		if counts[status] > 0 {
+			parts = append(parts, fmt.Sprint(counts[status], " ", status))
+		}
+	}
+	return strings.Join(parts, ", ")
 }

@@ -47,7 +47,7 @@ func (p Pairing) Tests(all []tidy.Outcome, wilcoxon bool) ([]tidy.Test, error) {
 func Settings(member workflow.Member) tidy.Settings {
 	settings := tidy.Settings{{Name: tidy.Stage, Value: cmp.Or(member.Source(), "results")}}
 	for _, s := range member.Sweep {
-		settings = append(settings, tidy.Setting(s))
+		settings = append(settings, tidy.Swept(s.Name, s.Value))
 	}
 	return settings
 }

@@ -20,6 +20,14 @@ type Setting struct{ Name, Value string }
 // Stage is the name of the Setting that holds the stage's.
 const Stage = "stage"
 
+// Swept returns a swept parameter's Setting, under another name if it has the stage's.
+func Swept(name, value string) Setting {
+	if name == Stage {
+		name += "_param"
+	}
+	return Setting{name, value}
+}
+
 // Settings say which combination an outcome is of.
 type Settings []Setting
 

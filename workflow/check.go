@@ -1,0 +1,169 @@
+package workflow
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pollux/pollux/workflow/internal/syntax"
+)
+
+// A check is one entry of checks, with its parameters substituted.
+type check struct {
+	stage, metric string
+	where         []Setting
+	meanOver      []string
+	rules         []rule
+}
+
+// A rule is one bound of a check.
+type rule struct {
+	field string // of ruleFields
+	// limit is the bound of min and max, and else the margin.
+	limit    float64
+	relative bool
+	point    []Setting // of above and below
+}
+
+var ruleFields = []string{"min", "max", "above", "below", "max_drop", "max_rise"}
+
+func (r rule) needsBaseline() bool { return strings.HasPrefix(r.field, "max_") }
+
+// The metrics that Pollux measures, and that hide a stage's own of the same name.
+const secondsMetric, memoryMetric = "seconds", "memory"
+
+func (c check) measures() bool { return c.metric == secondsMetric || c.metric == memoryMetric }
+
+func (d *definition) readChecks(list *syntax.Node) (checks []check) {
+	if list != nil && list.Kind != syntax.List && list.Kind != syntax.Null {
+		d.Add(list.Pos, "checks must be a list, such as - {metric: predict.max_f1, min: 0.5}")
+		return nil
+	}
+	for _, body := range list.Elements() {
+		if body.Kind == syntax.Null || d.mapping(body, "a check", namesOf(checkKeys)...) {
+			checks = append(checks, d.readCheck(body))
+		}
+	}
+	return checks
+}
+
+// fixed substitutes a check's single value, in which no swept parameter may stand.
+func (d *definition) fixed(value *syntax.Node) string {
+	s := scope{d, 0, map[string]bool{}}
+	substituted := s.substitute(value)
+	if len(s.reached) > 0 {
+		d.Add(value.Pos, "a check cannot use a swept parameter; pick its values with where")
+	}
+	return d.text(substituted, "each value of a check")
+}
+
+func (d *definition) readCheck(body *syntax.Node) (c check) {
+	if body.Get("metric") == nil {
+		d.Add(body.Pos, "a check needs a metric, as in metric: predict.max_f1")
+		return c
+	}
+	written := d.fixed(body.Get("metric"))
+	for _, name := range d.stageNames() { // which may have dots of their own
+		if metric, ok := strings.CutPrefix(written, name+"."); ok && metric != "" && len(name) > len(c.stage) {
+			c.stage, c.metric = name, metric
+		}
+	}
+	if c.stage == "" {
+		name, _, _ := strings.Cut(written, ".")
+		d.Add(body.Get("metric").Pos, "a metric is STAGE.NAME, and %q starts with no stage; %s", written, syntax.Suggest(name, d.stageNames()))
+	}
+	c.where = d.readPoint(body.Get("where"), "where")
+	for _, name := range body.Get("mean_over").Elements() {
+		d.param(name.Pos, d.text(name, "each name under mean_over"))
+		c.meanOver = append(c.meanOver, name.Text)
+	}
+	for _, field := range ruleFields {
+		r, value := rule{field: field}, body.Get(field)
+		if value == nil {
+			continue
+		}
+		if field == "above" || field == "below" {
+			if r.point = d.readPoint(value, field); r.point == nil {
+				d.Add(value.Pos, "%s names another point of the sweep, such as {method: mashup}", field)
+			}
+			value = body.Get("by")
+		}
+		if value != nil {
+			d.readLimit(&r, c.metric, value)
+		}
+		c.rules = append(c.rules, r)
+	}
+	if c.rules == nil {
+		d.Add(body.Pos, "a check needs one of %s", strings.Join(ruleFields, ", "))
+	} else if by := body.Get("by"); by != nil && !slices.ContainsFunc(c.rules, func(r rule) bool { return r.point != nil }) {
+		d.Add(by.Pos, "by is the margin of above or below")
+	}
+	return c
+}
+
+func (d *definition) readPoint(mapping *syntax.Node, what string) (settings []Setting) {
+	if !d.mapping(mapping, what) {
+		return nil
+	}
+	for i, name := range mapping.Keys {
+		d.param(name.Pos, name.Text)
+		settings = append(settings, Setting{name.Text, d.fixed(mapping.Items[i])})
+	}
+	return settings
+}
+
+func (d *definition) readLimit(r *rule, metric string, value *syntax.Node) {
+	text := d.fixed(value)
+	number := func(text, least string) (float64, error) {
+		return parseAs[float64](&syntax.Node{Kind: syntax.Scalar, Text: text}, least)
+	}
+	var err error
+	percent, relative := strings.CutSuffix(text, "%")
+	switch _, notPlain := strconv.ParseFloat(text, 64); {
+	case relative && (r.field == "min" || r.field == "max"):
+		err = fmt.Errorf("is the value itself, and cannot be %s", text)
+	case relative:
+		r.limit, err = number(percent, "0")
+		r.limit, r.relative = r.limit/100, true
+	case metric == memoryMetric:
+		size, sizeErr := ParseBytes(text)
+		r.limit, err = float64(size), sizeErr
+	case metric == secondsMetric && notPlain != nil:
+		duration, durationErr := ParseDuration(text)
+		r.limit, err = duration.Seconds(), durationErr
+	case r.needsBaseline():
+		r.limit, err = number(text, "0")
+	default:
+		r.limit, err = number(text, "")
+	}
+	if err != nil {
+		d.Add(value.Pos, "a check's limit %v", err)
+	}
+}
+
+// agrees reports whether the settings have the wanted values, where they have any.
+func agrees(settings, wanted []Setting) bool {
+	return !slices.ContainsFunc(wanted, func(w Setting) bool {
+		return slices.ContainsFunc(settings, func(s Setting) bool { return s.Name == w.Name && !sameValue(s.Value, w.Value) })
+	})
+}
+
+func sameValue(a, b string) bool {
+	x, errX := strconv.ParseFloat(a, 64)
+	y, errY := strconv.ParseFloat(b, 64)
+	return a == b || errX == nil && errY == nil && x == y
+}
+
+// measured returns the nodes whose time or memory is checked.
+func (g *Graph) measured() map[*node]bool {
+	nodes := map[*node]bool{}
+	for _, c := range g.checks {
+		for _, n := range g.nodes {
+			if c.measures() && n.name == c.stage && (agrees(n.sweep, c.where) || slices.ContainsFunc(c.rules, func(r rule) bool { return r.point != nil && agrees(n.sweep, r.point) })) {
+				nodes[n] = true
+			}
+		}
+	}
+	return nodes
+}

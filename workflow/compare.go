@@ -1,0 +1,161 @@
+package workflow
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A Comparison is what differs between two runs.
+type Comparison struct {
+	// Changes are in the workflow's parameters, the release and the machine.
+	Changes []string     `json:"changes"`
+	Stages  []Difference `json:"stages"`
+	// Same counts the stages that are not listed, as nothing of them differs.
+	Same int `json:"same"`
+}
+
+// A Difference is of one stage at one combination.
+type Difference struct {
+	ID string `json:"id"`
+	// Changes are in what enters its key, or in its being there at all.
+	Changes []string       `json:"changes,omitempty"`
+	Metrics []MetricChange `json:"metrics,omitempty"`
+	// Files are the results whose bytes differ, or that only one run has.
+	Files []string `json:"files,omitempty"`
+}
+
+// A MetricChange has nil for a run that lacks the metric.
+type MetricChange struct {
+	Name   string   `json:"name"`
+	Before *float64 `json:"before"`
+	After  *float64 `json:"after"`
+}
+
+// Compare lists what differs between two runs.
+func Compare(before, now *RunRecord) (c Comparison) {
+	for _, name := range union(before.Params, now.Params) {
+		c.Changes = append(c.Changes, valueChanges(false, name, before.Params[name], now.Params[name])...)
+	}
+	for _, pair := range [][3]string{{"release", before.Release, now.Release}, {"machine", before.Machine.String(), now.Machine.String()}} {
+		if pair[1] != pair[2] {
+			c.Changes = append(c.Changes, fmt.Sprintf("%s %s -> %s", pair[0], pair[1], pair[2]))
+		}
+	}
+	earlier, met := before.index(), map[*Entry]bool{}
+	for _, e := range now.Stages {
+		old := earlier.counterpart(e, now)
+		d := differ(old, e)
+		if met[old] = true; d.Changes == nil && d.Metrics == nil && d.Files == nil {
+			c.Same++
+		} else {
+			c.Stages = append(c.Stages, d)
+		}
+	}
+	for _, e := range before.Stages {
+		if !met[e] {
+			c.Stages = append(c.Stages, Difference{ID: e.ID, Changes: []string{"only in the first run"}})
+		}
+	}
+	return c
+}
+
+func differ(old, now *Entry) Difference {
+	d := Difference{ID: now.ID}
+	switch {
+	case old == nil:
+		d.Changes = []string{"only in the second run"}
+		return d
+	case old.HasResult() != now.HasResult():
+		d.Changes = []string{fmt.Sprintf("status %s -> %s", old.Status, now.Status)}
+		return d
+	}
+	d.Changes = Changes(old, now)
+	for _, name := range union(old.Metrics, now.Metrics) {
+		a, had := old.Metrics[name]
+		if b, has := now.Metrics[name]; a != b || had != has {
+			d.Metrics = append(d.Metrics, MetricChange{name, map[bool]*float64{true: &a}[had], map[bool]*float64{true: &b}[has]})
+		}
+	}
+	for _, file := range slices.Concat(old.Results, now.Results) {
+		if !slices.Contains(old.Results, file) || !slices.Contains(now.Results, file) {
+			d.Files = append(d.Files, file.Name)
+		}
+	}
+	slices.Sort(d.Files)
+	d.Files = slices.Compact(d.Files)
+	return d
+}
+
+// HasResult reports whether the stage ran or was cached.
+func (e *Entry) HasResult() bool { return e.Status == Ran || e.Status == Cached }
+
+// A runIndex finds a run's entries.
+type runIndex struct {
+	byID   map[string]*Entry
+	byName map[string][]*Entry
+}
+
+func (record *RunRecord) index() runIndex {
+	x := runIndex{map[string]*Entry{}, map[string][]*Entry{}}
+	for _, e := range record.Stages {
+		x.byID[e.ID], x.byName[e.Name] = e, append(x.byName[e.Name], e)
+	}
+	return x
+}
+
+// counterpart returns the entry that stands for one of another run, where a parameter may be swept that here is not, or nil.
+func (x runIndex) counterpart(e *Entry, of *RunRecord) *Entry {
+	if same := x.byID[e.ID]; same != nil {
+		return same
+	}
+	settings, others := slices.Concat(e.Sweep.settings(), of.Params.settings()), x.byName[e.Name]
+	others = others[:min(len(others), 200)]
+	if at := slices.IndexFunc(others, func(other *Entry) bool { return agrees(other.Sweep.settings(), settings) }); at >= 0 {
+		return others[at]
+	}
+	return nil
+}
+
+// causes returns the changes since an earlier run in an entry and all upstream of it, but for those that only follow from others.
+func (g *Graph) causes(before, now *RunRecord, of *Entry) (causes []string) {
+	earlier, needed := before.index(), map[*node]bool{}
+	for _, n := range slices.Backward(g.nodes) {
+		if n.id != of.ID && !needed[n] {
+			continue
+		}
+		for _, up := range n.upstream() {
+			needed[up] = true
+		}
+		e := *now.Stages[n.index]
+		old := earlier.counterpart(&e, now)
+		if old == nil && len(earlier.byName[e.Name]) > 0 {
+			old = earlier.byName[e.Name][0]
+		}
+		if old == nil || !old.HasResult() || !e.HasResult() {
+			continue
+		}
+		e.Inputs = maps.Clone(e.Inputs)
+		for _, input := range n.inputs {
+			sameSources := slices.EqualFunc(old.Inputs[input.Name], e.Inputs[input.Name], func(a, b InputFile) bool { return stageOf(a.From) == stageOf(b.From) })
+			if _, given := e.Inputs[input.Name]; given && input.sources[0].node != nil && sameSources {
+				e.Inputs[input.Name] = nil
+			}
+		}
+		changes := Changes(old, &e)
+		if len(e.Sources) > 0 && len(changes) == 0 && !slices.Equal(old.Results, e.Results) {
+			changes = []string{"the download changed"}
+		}
+		for _, change := range slices.Backward(changes) {
+			causes = append(causes, e.Name+": "+change)
+		}
+	}
+	slices.Reverse(causes)
+	return slices.Compact(causes)
+}
+
+func stageOf(id string) string {
+	name, _, _ := strings.Cut(id, "/")
+	return name
+}
