@@ -139,3 +139,32 @@ func TestEmpiricalPValuesFromPermutedClasses(t *testing.T) {
 		}
 	}
 }
+
+// The collection's sets are tight, unlike z's random ones.
+func TestRandomListsHaveUniformPValuesOnEitherSide(t *testing.T) {
+	const lists = 150
+	rng, folder := rand.New(rand.NewPCG(1, 0)), t.TempDir()
+	genes := golden.Matrix(t, "andes/embedding.tsv").RowNames
+	for list := range lists {
+		rng.Shuffle(len(genes), func(i, j int) { genes[i], genes[j] = genes[j], genes[i] })
+		golden.Must(t, os.WriteFile(filepath.Join(folder, fmt.Sprint(list, ".txt")), []byte(strings.Join(genes[:5+list%30], "\n")), 0o666))
+	}
+	for _, sides := range []string{"sets: @, against: ./andes/b.gmt", "against: @, sets: ./andes/b.gmt"} {
+		r := runWorkflow(t, "stages: {s: {uses: andes.compare, in: {embedding: ./andes/embedding.tsv, "+strings.Replace(sides, "@", folder, 1)+"}, with: {top: 999, draws: 200, explain: 0}}}")
+		ps := slices.Sorted(maps.Values(column(t, r.path("s/matches.tsv"), "p", "set", "against")))
+		for _, share := range []float64{0.05, 0.25, 0.5, 0.75} {
+			if got := ps[int(share*float64(len(ps)))]; len(ps) != 6*lists || math.Abs(got-share) > 0.15*math.Sqrt(share*(1-share)) {
+				t.Errorf("%s: the %g quantile of %d p-values is %g", sides, share, len(ps), got)
+			}
+		}
+	}
+}
+
+func TestTheOverlapTestIsTheSameFromEitherSide(t *testing.T) {
+	list := filepath.Join(t.TempDir(), "list.txt")
+	golden.Must(t, os.WriteFile(list, []byte(strings.Join(golden.Matrix(t, "andes/embedding.tsv").RowNames[:40], "\n")), 0o666))
+	r := runWorkflow(t, strings.ReplaceAll(`stages:
+  a: {uses: andes.compare, in: {embedding: ./andes/embedding.tsv, sets: @, against: ./andes/b.gmt}, with: {method: hypergeometric}}
+  b: {uses: andes.compare, in: {embedding: ./andes/embedding.tsv, against: @, sets: ./andes/b.gmt}, with: {method: hypergeometric}}`, "@", list))
+	wantColumn(t, "p", column(t, r.path("b/matches.tsv"), "p", "set"), column(t, r.path("a/matches.tsv"), "p", "against"))
+}

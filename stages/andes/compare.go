@@ -36,14 +36,14 @@ type compare struct {
 	Sets    workflow.Input `in:"sets" kinds:"files" file:"sets.gmt" help:"a GMT file; or a gene list, a DESeq2, limma or edgeR table, or a folder of those"`
 	Against workflow.Input `in:"against" kinds:"files" file:"sets.gmt" help:"the sets to compare them with, in the same forms"`
 	Common
-	Network           workflow.Input `in:"network" kinds:"networks" optional:"true" help:"one undirected network, in place of an embedding"`
+	Network           workflow.Input `in:"network" kinds:"networks" optional:"true" help:"one undirected network, from the stage networks, in place of an embedding"`
 	Background        workflow.File  `in:"background" file:"genes.txt" optional:"true" help:"the genes that random sets are drawn from, and that the sets are cut to; by default a collection's own genes"`
 	AgainstBackground workflow.File  `in:"against_background" file:"genes.txt" optional:"true" help:"another such list for against, as when that is another species"`
 	Method            string         `with:"method" default:"best_match" oneof:"best_match,mean_score,mean_embedding,corrected_t,hypergeometric" help:"how to score a pair of sets"`
 	Similarity        string         `with:"similarity" default:"cosine" oneof:"cosine,pearson,euclidean,jaccard,heat,exponential,degree" help:"of two genes: the first three in an embedding, the others in a network"`
 	TopK              float64        `with:"top_k" default:"0" min:"0" max:"100" help:"for best_match, average this percentage of each gene's matches, in place of taking the best"`
 	RemoveOverlap     bool           `with:"remove_overlap" default:"false" help:"drop each set's genes from the against set; a pair with fewer than min_size left is NA"`
-	Draws             int            `with:"draws" default:"1000" min:"10" max:"1000000" help:"the number of random pairs of sets"`
+	Draws             int            `with:"draws" default:"1000" min:"10" max:"1000000" help:"the number of random pairs of sets, and of random lists for each query"`
 	FDR               float64        `with:"fdr" default:"0.05" min:"0" max:"1" help:"the cut-off for the genes of a table of differential expression"`
 	MinQuery          int            `with:"min_query" default:"1" min:"1" help:"leave out query lists with fewer genes"`
 	Top               int            `with:"top" default:"10" min:"1" help:"the matches to list for each set"`
@@ -147,7 +147,7 @@ func (c compare) prepare(u *universe, a, b *side) error {
 	for _, s := range []*side{a, b} {
 		least, most := c.MinSize, c.MaxSize
 		if s.queries {
-			u.fit(s)
+			u.fit(s, c.Method == andes.Hypergeometric && s == b)
 			least, most = c.MinQuery, math.MaxInt
 		}
 		if err := u.filter(s, least, most); err != nil {
@@ -185,13 +185,22 @@ func (c compare) Run(job *workflow.Job) error {
 		A: a.Side, B: b.Side, Method: c.Method, TopPercent: c.TopK, RemoveOverlap: c.RemoveOverlap, MinSize: c.MinSize, Draws: c.Draws, Seed: c.Seed,
 	}}
 	if net != nil {
-		r.Space, err = andes.NewGraphSpace(job.Parallel, net, c.Similarity, a.Pool(), b.Pool())
+		pool := func(s *side) andes.Pool {
+			if s.queries { // for the random lists
+				return u.everything()
+			}
+			return s.Pool()
+		}
+		r.Space, err = andes.NewGraphSpace(job.Parallel, net, c.Similarity, pool(a), pool(b))
 	} else if u.embedding != nil {
 		r.Space = u.embedding
 	}
 	if err == nil {
 		job.Progress(0.2)
-		r.scores, r.z, err = r.Comparison.Run(job.Parallel)
+		r.scores, r.z, err = r.Run(job.Parallel)
+	}
+	if err == nil && r.HasNull() && (a.queries || b.queries) {
+		r.listPs, err = r.ListPValues(job.Parallel, r.scores, !a.queries, u.everything())
 	}
 	if err != nil {
 		return err

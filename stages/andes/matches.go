@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/pollux/pollux/stages/internal/andes"
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/stats"
@@ -21,6 +23,7 @@ type results struct {
 	andes.Comparison
 	a, b      *side
 	scores, z linalg.Matrix
+	listPs    []float64 // of every pair, if one side is queries
 }
 
 // strengths order the pairs: z where there is one.
@@ -36,7 +39,7 @@ func (r results) p(strength float32) float64 {
 	case r.HasNull():
 		return stats.NormalTail(float64(strength))
 	case r.Method == andes.Hypergeometric:
-		return math.Pow(10, -float64(strength))
+		return max(math.Pow(10, -float64(strength)), stats.LeastP)
 	}
 	return math.NaN()
 }
@@ -104,40 +107,50 @@ func (r results) top() ([]match, error) {
 
 func (r results) write() error {
 	var matches []match
-	var rates map[float32]float64
+	var judge func(match) (p, fdr float64)
 	var metrics map[string]int
 	err := together(r.Job, func() error {
 		return r.Write(zFile, func(out io.Writer) error { return writeRows(out, "set", r.a.names(), r.b.names(), r.writeStrengths) })
 	}, func() (err error) {
-		rates, metrics = r.significance()
+		judge, metrics = r.significance()
 		if matches, err = r.top(); err != nil {
 			return err
 		}
 		return errors.Join(
-			r.Write("matches.tsv", func(w io.Writer) error { return r.writeMatches(w, matches, rates) }),
+			r.Write("matches.tsv", func(w io.Writer) error { return r.writeMatches(w, matches, judge) }),
 			r.Write("pairs.tsv", func(w io.Writer) error { return r.writePairs(w, matches) }),
 		)
 	})
 	return errors.Join(err, r.writeSets(r.a, r.b), r.writeLost(), workflow.WriteJSON(r.Job, workflow.MetricsFile, metrics))
 }
 
-// significance returns the FDR of each strength, if the method has p-values, and the stage's metrics.
-func (r results) significance() (rates map[float32]float64, metrics map[string]int) {
+// significance returns the source of a match's p and FDR, which may be NaN, and the stage's metrics.
+func (r results) significance() (judge func(match) (p, fdr float64), metrics map[string]int) {
 	counts, missing := r.tally()
 	metrics = map[string]int{"tests": r.scores.Rows*r.scores.Cols - missing}
 	if missing > 0 {
 		r.Note("%d pairs are NA: too few genes are left without the overlap, or the score cannot vary", missing)
 	}
-	if math.IsNaN(r.p(0)) {
-		return nil, metrics
+	if r.listPs != nil {
+		rates := stats.Adjust(r.listPs)
+		metrics["significant"] = floats.Count(func(rate float64) bool { return rate <= 0.05 }, rates)
+		return func(m match) (p, fdr float64) { return r.listPs[m.i*r.z.Cols+m.j], rates[m.i*r.z.Cols+m.j] }, metrics
 	}
-	rates, metrics["significant"] = stats.FDR(counts, r.p), 0
+	var rates map[float32]float64
+	if !math.IsNaN(r.p(0)) {
+		rates, metrics["significant"] = stats.FDR(counts, r.p), 0
+	}
 	for strength, rate := range rates {
 		if rate <= 0.05 {
 			metrics["significant"] += counts[strength]
 		}
 	}
-	return rates, metrics
+	return func(m match) (p, fdr float64) {
+		if rate, ok := rates[m.strength]; ok {
+			return r.p(m.strength), rate
+		}
+		return math.NaN(), math.NaN()
+	}, metrics
 }
 
 func (r results) writeStrengths(w *table.Writer, i int) {
@@ -150,19 +163,17 @@ func (r results) writeStrengths(w *table.Writer, i int) {
 	}
 }
 
-func (r results) writeMatches(out io.Writer, matches []match, rates map[float32]float64) error {
+func (r results) writeMatches(out io.Writer, matches []match, judge func(match) (p, fdr float64)) error {
 	w := table.NewWriter(out, "set", "against", "description", "size", "against_size", "overlap", "score", "z", "p", "fdr")
 	for _, m := range matches {
 		a, b := r.A.Sets[m.i], r.B.Sets[m.j]
-		z, rate := float32(math.NaN()), math.NaN()
+		z := float32(math.NaN())
 		if r.HasNull() {
 			z = m.strength
 		}
-		if known, ok := rates[m.strength]; ok {
-			rate = known
-		}
+		p, rate := judge(m)
 		w.Text(r.a.sets[m.i].Name, r.b.sets[m.j].Name, r.b.sets[m.j].Description).Int(len(a)).Int(len(b)).Int(andes.Overlap(a, b))
-		w.Float32(r.scores.At(m.i, m.j)).Float32(z).Short(r.p(m.strength)).Short(rate).EndRow()
+		w.Float32(r.scores.At(m.i, m.j)).Float32(z).Short(p).Short(rate).EndRow()
 	}
 	return w.Flush()
 }

@@ -57,6 +57,9 @@ func (r ranked) Split(*workflow.Job) (*workflow.Work, error) {
 	if (r.Ranking != nil) == workflow.Given(r.Expression) || workflow.Given(r.Expression) != workflow.Given(r.Classes) {
 		return nil, errors.New("give either the input ranking, or expression and classes")
 	}
+	if workflow.Given(r.Background) && r.Method != "andes" {
+		return nil, errors.New("background is for the method andes; the others draw from the ranking")
+	}
 	memory := 350<<20 + r.memory() + 8*r.Expression.Size + 32*int64(r.draws())*int64(min(r.MaxSize, 5000))
 	return &workflow.Work{Step: r, Needs: workflow.Needs{Memory: memory}}, nil
 }
@@ -102,7 +105,7 @@ func (e *enricher) read() error {
 		}
 		return e.embed(e.Common, e.Similarity)
 	}, func() (err error) {
-		if e.sets, err = readSide(e.Job, "sets", e.Sets, 0); err == nil {
+		if e.sets, err = readSide(e.Job, "sets", e.Sets, math.NaN()); err == nil {
 			err = e.readLists()
 		}
 		return err

@@ -3,6 +3,7 @@ package andes
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ type side struct {
 	andes.Side
 }
 
-// readSide takes a DESeq2, limma or edgeR table's genes up to the given FDR.
+// readSide takes a DESeq2, limma or edgeR table's genes up to the given FDR, and refuses such a table if that is NaN.
 func readSide(job *workflow.Job, name string, input workflow.Input, fdr float64) (*side, error) {
 	s, lists, names := &side{input: name}, 0, map[string]bool{}
 	for _, file := range input[0].Files {
@@ -60,6 +61,8 @@ func readList(r *table.Reader, file string, fdr float64) (genes []string, isList
 	switch {
 	case strings.Contains(strings.ToLower(file), ".gmt"):
 		return nil, false, nil
+	case ranking.IsDifferential(r) && math.IsNaN(fdr):
+		err = r.ErrorAt(r.Ahead[0].Line, "a table of differential expression goes in the input ranking; sets takes a GMT file or a gene list")
 	case ranking.IsDifferential(r):
 		genes, err = ranking.Significant(r, fdr)
 	case len(r.Ahead) == 1 && !strings.Contains(r.Ahead[0].Text, "\t"): // all on one line
@@ -128,12 +131,12 @@ func (u *universe) restrict(s *side, background workflow.File) error {
 	return nil
 }
 
-// fit cuts to the background those lists that are too long to be drawn from it.
-func (u *universe) fit(s *side) {
+// fit cuts to the background those lists that are too long to be drawn from it, or all of them.
+func (u *universe) fit(s *side, all bool) {
 	for i, set := range s.Sets {
-		if len(set) >= len(s.Background) {
+		if all || len(set) >= len(s.Background) {
 			s.Sets[i] = andes.Without(set, andes.Without(set, s.Background))
-			u.Note("%s has %d genes, more than its background, so only the %d in that were used", s.sets[i].Name, len(set), len(s.Sets[i]))
+			u.Note("%s has %d genes, of which only the %d in its background were used", s.sets[i].Name, len(set), len(s.Sets[i]))
 		}
 	}
 }

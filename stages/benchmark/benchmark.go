@@ -138,19 +138,26 @@ func (in Inputs) run(job *workflow.Job, name string, measure func(scores []float
 	for pair := range right {
 		known[pair[0]] = true
 	}
+	strangers := 0
 	m, err := workflow.Parse(job, in.Scores, func(name string, r io.Reader) (table.Matrix, error) {
-		return table.ReadScores(name, r, func(query string) bool { return known[groupOf(query)] }, func(set string) bool { return candidates[set] })
+		return table.ReadScores(name, r, func(query string) bool {
+			if !known[groupOf(query)] {
+				strangers++
+			}
+			return known[groupOf(query)]
+		}, func(set string) bool { return candidates[set] })
 	})
 	if err != nil {
 		return err
 	}
 	var queries, unanswerable []string
+	unscored := 0
 	var values []float64
 	for i, query := range m.RowNames {
 		scores, isRight := make([]float64, len(m.ColNames)), make([]bool, len(m.ColNames))
 		for j, set := range m.ColNames {
 			if scores[j], isRight[j] = float64(m.Values.At(i, j)), right[[2]string{groupOf(query), set}]; math.IsNaN(scores[j]) {
-				scores[j] = math.Inf(-1)
+				scores[j], unscored = math.Inf(-1), unscored+1
 			}
 		}
 		if slices.Contains(isRight, true) {
@@ -163,6 +170,14 @@ func (in Inputs) run(job *workflow.Job, name string, measure func(scores []float
 		return fmt.Errorf("the truth fits no query: of the scores, %d rows and %d columns have a name that it has", len(m.RowNames), len(m.ColNames))
 	} else if unanswerable != nil {
 		job.Note("left out the queries whose right sets were not scored: %s", table.Few(unanswerable))
+	}
+	met := map[string]bool{}
+	for _, query := range m.RowNames {
+		met[groupOf(query)] = true
+	}
+	if strangers+len(known)-len(met)+len(candidates)-len(m.ColNames)+unscored > 0 {
+		job.Note("%d scored queries are not in the truth; of that, %d queries or groups and %d sets were not scored; %d scores are NA, and rank last",
+			strangers, len(known)-len(met), len(candidates)-len(m.ColNames), unscored)
 	}
 	return errors.Join(
 		job.Write("items.tsv", func(out io.Writer) error {

@@ -43,10 +43,12 @@ type Comparison struct {
 // HasNull reports whether the method's scores are turned into z.
 func (c Comparison) HasNull() bool { return c.Method == BestMatch || c.Method == CorrectedT }
 
-var nan = float32(math.NaN())
-
 // Run returns the scores, a row for each set of A, and the z of each if the method has them. NaN is no value.
 func (c Comparison) Run(loop linalg.Loop) (scores, z linalg.Matrix, err error) {
+	return c.run(loop, c.HasNull())
+}
+
+func (c Comparison) run(loop linalg.Loop, withZ bool) (scores, z linalg.Matrix, err error) {
 	scores = linalg.New(len(c.A.Sets), len(c.B.Sets))
 	var totals *backgroundTotals
 	if c.Method == CorrectedT {
@@ -55,7 +57,7 @@ func (c Comparison) Run(loop linalg.Loop) (scores, z linalg.Matrix, err error) {
 		}
 	}
 	var null *null
-	if c.HasNull() {
+	if withZ {
 		if null, err = c.drawNull(loop, totals); err != nil {
 			return scores, z, err
 		}
@@ -74,8 +76,9 @@ func (c Comparison) Run(loop linalg.Loop) (scores, z linalg.Matrix, err error) {
 	return scores, z, loop(scores.Rows, func(i int) {
 		m, row := len(c.A.Sets[i]), scores.Row(i)
 		for j, other := range c.B.Sets {
-			row[j] /= float32(m + len(other))
-			z.Row(i)[j] = null.z(m, len(other), float64(row[j]))
+			if row[j] /= float32(m + len(other)); withZ {
+				z.Row(i)[j] = null.z(m, len(other), float64(row[j]))
+			}
 		}
 	})
 }

@@ -134,7 +134,7 @@ func runningTop(m linalg.Matrix, percent float64) {
 	}
 	top := make([]float32, counts[m.Rows-1]) // descending; no value below these can ever count
 	for j := range m.Cols {
-		fill(top, lowest)
+		fillLowest(top)
 		sum, counted := 0.0, 0
 		for i, count := range counts {
 			if v, at := m.At(i, j), min(i, len(top)-1); v > top[at] {

@@ -139,7 +139,7 @@ func randomWalks(loop linalg.Loop, space Space, background Pool, ranking []int32
 			err = linalg.Blocks(loop, draws, 25, func(from, to int) {
 				best, lanes := make([]float32, len(genes)), new([3 * simd.Lanes]float32)
 				for d := from; d < to; d++ {
-					fill(best, lowest)
+					fillLowest(best)
 					members, step, k := drawn[d], strip.RowStep, 0
 					for i, size := range wanted {
 						var sum float32

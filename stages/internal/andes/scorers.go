@@ -80,7 +80,7 @@ func bestScorer(block linalg.Matrix) scorer {
 	return func(set []int32) float64 {
 		var there float64
 		var back float32
-		fill(best, lowest)
+		fillLowest(best)
 		for _, member := range set {
 			there, back = there+float64(bestOf[member]), simd.Raise(best, block.Row(int(member)))
 		}
@@ -96,7 +96,7 @@ func topScorer(block linalg.Matrix, percent float64) scorer {
 	// mean keeps the best in descending order. Most values fail the first comparison.
 	mean := func(n int, value func(i int) float32) (sum float64) {
 		top = slices.Grow(top[:0], n)[:topCount(n, percent)]
-		fill(top, lowest)
+		fillLowest(top)
 		for i := range n {
 			if v, at := value(i), len(top)-1; v > top[at] {
 				for ; at > 0 && top[at-1] < v; at-- {

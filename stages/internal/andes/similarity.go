@@ -121,8 +121,8 @@ func (e *Embedding) centroid(out []float32, set []int32) {
 // lowest is below every similarity.
 const lowest = -math.MaxFloat32
 
-func fill(values []float32, v float32) {
-	values[0] = v
+func fillLowest(values []float32) {
+	values[0] = lowest
 	for done := 1; done < len(values); done *= 2 {
 		copy(values[done:], values[:done])
 	}
@@ -177,7 +177,7 @@ func bestMatches(loop linalg.Loop, space Space, best linalg.Matrix, sets [][]int
 		rows(strip, 0, genes[from:to])
 		for i, set := range members {
 			out := best.Row(i)[from:to]
-			fill(out, lowest)
+			fillLowest(out)
 			for k, member := range set {
 				simd.RaiseBefore(out, strip.Data[int(member)*strip.RowStep:], strip.Data[int(set[min(k+4, len(set)-1)])*strip.RowStep:])
 			}

@@ -69,7 +69,8 @@ type Design struct {
 var (
 	controlName  = regexp.MustCompile(`(?i)^(0|false|no|control|ctrl|normal|healthy|wt|wild.?type|untreated|vehicle|mock)$`)
 	clsStart     = regexp.MustCompile(`^\s*\d+\s+\d+\s+1\s*$`)
-	blockHeading = regexp.MustCompile(`(?i)^(block|pair)$`)
+	blockHeading = regexp.MustCompile(`(?i)^(block|pair|patient|subject|donor|individual)([ _.]?id)?$`)
+	classHeading = regexp.MustCompile(`(?i)^(class|group|condition|label|phenotype|status|treatment)$`)
 )
 
 // ReadDesign reads a CLS file, or a table of each sample's name, its class and perhaps its block or pair. The
@@ -99,9 +100,10 @@ func ReadDesign(name string, file io.Reader, samples []string, caseName string) 
 		}
 		d.Case, d.Control = names[0], names[1]
 		for i, class := range classes {
-			if class == d.Case {
+			switch class {
+			case d.Case:
 				d.Cases = append(d.Cases, i)
-			} else if class == d.Control {
+			case d.Control:
 				d.Controls = append(d.Controls, i)
 			}
 		}
@@ -123,7 +125,7 @@ func (d *Design) pair(blocks []string) bool {
 	return slices.EqualFunc(d.Cases, d.Controls, same) && len(slices.CompactFunc(slices.Clone(d.Cases), same)) == len(d.Cases)
 }
 
-// readCLS names the classes by the line after #, in the order in which their labels appear, unless the labels are those names.
+// readCLS names the classes by the line after #, unless the labels are those names. The first name is the label 0, or else the first label.
 func readCLS(r *table.Reader, samples int) (labels []string, err error) {
 	r.Next()
 	for r.Next() {
@@ -149,18 +151,24 @@ func readCLS(r *table.Reader, samples int) (labels []string, err error) {
 // readClasses leaves out the samples that the table does not name.
 func readClasses(r *table.Reader, samples []string) (classes, blocks []string, err error) {
 	r.DropTitles()
-	classes, block := make([]string, len(samples)), -1
+	classes, class, block := make([]string, len(samples)), -1, -1
+	var names table.Row
 	if len(r.Ahead) > 0 && !slices.Contains(samples, r.Ahead[0].Fields[0]) {
-		if block = find(r.TakeHeader(), blockHeading); block >= 0 {
+		names = r.TakeHeader()
+		if class, block = find(names, classHeading), find(names, blockHeading); block >= 0 {
 			blocks = make([]string, len(samples))
 		}
 	}
+	if class < 1 && len(r.Ahead) > 0 && (r.Ahead[0].Width() > 3 || r.Ahead[0].Width() == 3 && block != 2) {
+		return nil, nil, r.ErrorAt(r.Ahead[0].Line, "with more than two columns, head one of them class, and any that pairs the samples block")
+	}
+	class = max(class, 1)
 	for r.Next() {
 		at := slices.Index(samples, r.Fields[0])
-		if at < 0 || r.Field(1) == "" || classes[at] != "" {
+		if at < 0 || r.Field(class) == "" || classes[at] != "" {
 			return nil, nil, r.Errorf("expected one of the matrix's samples (%s), each once, and its class", table.Few(samples))
 		}
-		if classes[at] = r.Fields[1]; block >= 0 {
+		if classes[at] = r.Fields[class]; block >= 0 {
 			blocks[at] = r.Field(block)
 		}
 	}

@@ -44,8 +44,8 @@ func header(r *table.Reader) (names table.Row, genes int) {
 		return table.Row{}, 0
 	}
 	names = r.TakeHeader()
-	// Row numbers come first where a table was written with its index, and the genes then have a column.
-	if len(r.Ahead) > 1 && names.Fields[0] == "" && number(r.Ahead[1].Fields[0])-number(r.Ahead[0].Fields[0]) == 1 {
+	// Numbers under no name for ids are row numbers, or at best other ids, if the genes have a column of their own.
+	if !slices.ContainsFunc(r.Ahead, func(row table.Row) bool { return !table.IsNumber(row.Fields[0]) }) {
 		genes = max(0, slices.IndexFunc(names.Fields, func(name string) bool { return name != "" && table.IsIDHeading(name) }))
 	}
 	return names, genes
@@ -86,8 +86,12 @@ func Read(r *table.Reader, column string) (scores []Scored, source string, err e
 			return nil, "", r.ErrorAt(r.Ahead[0].Line, "%w", err)
 		}
 		stat, change = at[0], -1
+	case !slices.ContainsFunc(r.Ahead, func(row table.Row) bool { return len(row.Fields) > 1 }):
+		return nil, "", r.ErrorAt(r.Ahead[0].Line, "a ranking needs a score beside each gene; a plain list goes to andes.compare")
 	case !slices.ContainsFunc(r.Ahead, func(row table.Row) bool { return row.Width() > 2 }) && p < 0 && find(names, fdrHeading) < 0:
-		stat, change = 1, -1
+		if stat, change = 1-genes, -1; strings.EqualFold(names.Field(stat), "rank") {
+			return nil, "", r.ErrorAt(names.Line, "is a rank of 1 the top? Give scores, the largest for the top; or if these are such, name the column in the parameter column")
+		}
 	case stat < 0 && (change < 0 || p < 0):
 		return nil, "", r.ErrorAt(r.Ahead[0].Line, "cannot tell which of the columns %q to rank by, largest first; name it in the parameter column", names.Fields)
 	}
@@ -108,6 +112,9 @@ func Read(r *table.Reader, column string) (scores []Scored, source string, err e
 	// A likelihood ratio test's statistic has no sign.
 	isNegative := func(s Scored) bool { return s.Score < 0 }
 	if change >= 0 && p >= 0 && (stat < 0 || !slices.ContainsFunc(scores, isNegative) && slices.ContainsFunc(signed, isNegative)) {
+		if !slices.ContainsFunc(signed, isNegative) && !strings.Contains(strings.ToLower(names.Fields[change]), "log") {
+			return nil, "", fmt.Errorf("%s: %s is never negative, so it seems to be a ratio; give its logarithm", r.Name(), names.Fields[change])
+		}
 		return signed, fmt.Sprintf("the sign of %s times -log10 %s", names.Fields[change], names.Fields[p]), nil
 	}
 	return scores, cmp.Or(names.Field(stat), fmt.Sprint("column ", stat+1)), nil

@@ -29,7 +29,12 @@ var rankings = map[string]string{
 	"id,x,y\nA,1,2\n":                                       "name it in the parameter column",
 	"id,pvalue\nA,0.1\n":                                    "name it in the parameter column",
 	"A\t1\nB\thigh\n":                                       `f:2: "high" is not a finite number`,
-	"A\nB\n":                                                "f:2: the row is cut short",
+	"A\nB\n":                                                "a plain list goes to andes.compare",
+	"A\t1\nB\n":                                             "f:2: the row is cut short",
+	"X,gene,stat\n911,7157,2\n4,1017,-1\n":                  "stat 2 [{7157 2} {1017 -1}]",
+	"score,gene\n0.5,A\n":                                   "score 1 [{A 0.5}]",
+	"gene,FC,pvalue\nA,0.5,0.1\nB,2,0.1\n":                  "give its logarithm",
+	"gene,rank\nA,1\n":                                      "is a rank of 1 the top?",
 }
 
 func TestRead(t *testing.T) {
@@ -56,12 +61,14 @@ func TestExpression(t *testing.T) {
 		e, err := ReadExpression("f", strings.NewReader(text))
 		golden.Must(t, err)
 		for classes, want := range map[string]string{
-			"4 2 1\n# sick normal\n0 0 1 1\n":                  "sick [{A -2.183}]",
-			"4 2 1\n# a b\nWT WT KO KO\n":                      "a [{A -2.183}]",
-			"sample,group\nz,1\ny,1\nx,0\nw,0\n":               "1 [{A 2.183}]",
-			"sample,group,block\nw,0,p\nx,0,q\ny,1,q\nz,1,p\n": "1 [{A 1.8}]",
-			"4 2 1\n# a b\n0 0 1\n":                            "3 labels for 4 samples",
-			"w,a\nx,b\ny,c\n":                                  "expected two classes",
+			"4 2 1\n# sick normal\n0 0 1 1\n":                            "sick [{A -2.183}]",
+			"4 2 1\n# a b\nWT WT KO KO\n":                                "a [{A -2.183}]",
+			"sample,group\nz,1\ny,1\nx,0\nw,0\n":                         "1 [{A 2.183}]",
+			"sample,group,block\nw,0,p\nx,0,q\ny,1,q\nz,1,p\n":           "1 [{A 1.8}]",
+			"id,sex,class,patient\nw,f,0,p\nx,m,0,q\ny,f,1,q\nz,m,1,p\n": "1 [{A 1.8}]",
+			"w,0,p\nx,0,q\ny,1,q\nz,1,p\n":                               "head one of them class",
+			"4 2 1\n# a b\n0 0 1\n":                                      "3 labels for 4 samples",
+			"w,a\nx,b\ny,c\n":                                            "expected two classes",
 		} {
 			d, err := ReadDesign("f", strings.NewReader(classes), e.Samples, "")
 			if err != nil && !strings.Contains(err.Error(), want) || err == nil && fmt.Sprintf("%s %.4v", d.Case, e.Scores(d)) != want {

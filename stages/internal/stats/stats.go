@@ -11,18 +11,21 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
+// LeastP stands for any smaller p-value, which would otherwise be written as 0.
+const LeastP = 1e-300
+
 // NormalTail is the chance that a standard normal value is z or more.
-func NormalTail(z float64) float64 { return math.Erfc(z/math.Sqrt2) / 2 }
+func NormalTail(z float64) float64 { return max(math.Erfc(z/math.Sqrt2)/2, LeastP) }
 
 // FDR is Benjamini and Hochberg's correction, for tests whose p falls as their strength rises.
 // counts says how many tests have each strength. It returns the FDR at each.
-func FDR(counts map[float32]int, p func(strength float32) float64) map[float32]float64 {
-	strengths, total := make([]float32, 0, len(counts)), 0
+func FDR[T float32 | float64](counts map[T]int, p func(strength T) float64) map[T]float64 {
+	strengths, total := make([]T, 0, len(counts)), 0
 	for strength, count := range counts {
 		strengths, total = append(strengths, strength), total+count
 	}
 	slices.Sort(strengths)
-	rates, rate, rank := make(map[float32]float64, len(counts)), 1.0, total
+	rates, rate, rank := make(map[T]float64, len(counts)), 1.0, total
 	for _, strength := range strengths {
 		rate = min(rate, p(strength)*float64(total)/float64(rank))
 		rates[strength], rank = rate, rank-counts[strength]
@@ -32,16 +35,16 @@ func FDR(counts map[float32]int, p func(strength float32) float64) map[float32]f
 
 // Adjust is FDR for a list of p-values. NaN is no test, and stays.
 func Adjust(ps []float64) []float64 {
-	counts, adjusted := map[float32]int{}, slices.Clone(ps)
+	counts, adjusted := map[float64]int{}, slices.Clone(ps)
 	for _, p := range ps {
 		if !math.IsNaN(p) {
-			counts[-float32(p)]++
+			counts[-p]++
 		}
 	}
-	rates := FDR(counts, func(strength float32) float64 { return -float64(strength) })
+	rates := FDR(counts, func(strength float64) float64 { return -strength })
 	for i, p := range ps {
 		if !math.IsNaN(p) {
-			adjusted[i] = rates[-float32(p)]
+			adjusted[i] = rates[-p]
 		}
 	}
 	return adjusted
@@ -118,7 +121,7 @@ func Wilcoxon(differences []float64) float64 {
 	chances := make([]float64, int(2*min(positive, total-positive))+1)
 	chances[0] = 1
 	for _, rank := range ranks {
-		for s := len(chances) - 1; s >= 0; s-- {
+		for s := range slices.Backward(chances) {
 			if s >= int(2*rank) {
 				chances[s] += chances[s-int(2*rank)]
 			}

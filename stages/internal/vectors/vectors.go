@@ -39,6 +39,9 @@ func Read(name string, file io.Reader, genes []string) (m table.Matrix, err erro
 	if m.RowNames = genes; m.Values.Rows != len(genes) {
 		return m, fmt.Errorf("%s has %d rows, but the gene list has %d genes", name, m.Values.Rows, len(genes))
 	}
+	if isFirstColumn(m.Values, func(row int) string { return genes[row] }) || countsUp(m.Values.Rows, func(row int) string { return cellText(m.Values, row) }) {
+		return m, fmt.Errorf("the first column of %s has ids or row numbers, and with genelist all must be dimensions; leave out the one or the other", name)
+	}
 	rows := map[string]int{}
 	for i, gene := range genes {
 		if rows[gene] > 0 {
@@ -47,6 +50,34 @@ func Read(name string, file io.Reader, genes []string) (m table.Matrix, err erro
 		rows[gene] = i + 1
 	}
 	return m, nil
+}
+
+func cellText(m linalg.Matrix, row int) string {
+	return strconv.FormatFloat(float64(m.At(row, 0)), 'f', -1, 32)
+}
+
+// isFirstColumn allows for ids too long for float32.
+func isFirstColumn(m linalg.Matrix, id func(row int) string) bool {
+	for row := range m.Rows {
+		if v, err := strconv.ParseFloat(id(row), 32); err != nil || float32(v) != m.At(row, 0) {
+			return false
+		}
+	}
+	return true
+}
+
+// countsUp reports whether there are many texts, and they are the row numbers from 0 or 1.
+func countsUp(rows int, text func(row int) string) bool {
+	first := 0
+	if rows > 0 && text(0) == "1" {
+		first = 1
+	}
+	for row := range rows {
+		if text(row) != strconv.Itoa(first+row) {
+			return false
+		}
+	}
+	return rows >= 10
 }
 
 func readNamed(r *table.Reader) (table.Matrix, error) {
@@ -63,6 +94,9 @@ func readNamed(r *table.Reader) (table.Matrix, error) {
 	m, err := r.Matrix()
 	if err == nil && promised > 0 && promised != len(m.RowNames) {
 		err = r.Errorf("the file has %d vectors, but its first line says %d; is it cut short?", len(m.RowNames), promised)
+	}
+	if err == nil && promised == 0 && countsUp(len(m.RowNames), func(row int) string { return m.RowNames[row] }) {
+		err = fmt.Errorf("%s: the rows start with their numbers, not with genes; put the genes there, or remove that column and give them in the input genelist", r.Name())
 	}
 	return m, err
 }
