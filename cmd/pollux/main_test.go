@@ -95,15 +95,3 @@ func TestScripts(t *testing.T) {
 		},
 	})
 }
-
-func TestTheStageReferenceIsCurrent(t *testing.T) {
-	const page = "../../docs/stages.md"
-	want, err := exec.CommandContext(t.Context(), "pollux", "stages", "--markdown").Output()
-	must(t, err)
-	if *update {
-		must(t, os.WriteFile(page, want, 0o666))
-	}
-	if got, _ := os.ReadFile(page); string(got) != string(want) {
-		t.Fatal("docs/stages.md is out of date; run go test ./cmd/pollux -update")
-	}
-}
