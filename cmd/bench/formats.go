@@ -22,14 +22,14 @@ import sys, time, pandas
 start = time.perf_counter()
 pandas.read_csv(sys.argv[1], sep=" ")
 print(time.perf_counter() - start)`
-	for _, scale := range []int{1, 10} {
+	for i, size := range [][2]int{{19_700, 660}, {19_700, 6600}, {197_000, 660}} {
 		file := b.path("links.txt.gz")
-		writeSTRING(file, 19_700*scale, 660)
+		writeSTRING(file, size[0], size[1])
 		ours, theirs := b.pollux("stage", "networks", "--files", file), 0.0
-		if b.baseline != "" && scale == 1 {
+		if b.baseline != "" && i == 0 {
 			theirs = number(string(measure(b.python, "-c", pandas, file).output))
 		}
-		row(fmt.Sprintf("SIMULATED STRING file of %d million rows, gzipped: `networks`", 13*scale), ours, "pandas.read_csv alone", theirs)
+		row(fmt.Sprintf("SIMULATED STRING file of %d million rows on %d proteins, gzipped: `networks`", size[0]*size[1]/1e6, size[0]), ours, "pandas.read_csv alone", theirs)
 	}
 }
 
