@@ -75,7 +75,7 @@ func runScript(ctx context.Context, script, folder string, env []string, turn sy
 		runErr = context.Cause(ctx)
 	}
 	if cmd.ProcessState != nil {
-		*peak = peakOf(cmd.ProcessState)
+		*peak = PeakMemory(cmd.ProcessState)
 	}
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)     // usually nobody is left
 	_ = output.SetReadDeadline(time.Now().Add(time.Second)) // but a daemon may have left the group

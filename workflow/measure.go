@@ -45,8 +45,8 @@ func watchMemory(stop <-chan struct{}) (peak int64) {
 	return peak
 }
 
-// peakOf returns the most memory that one of an ended command's processes held.
-func peakOf(state *os.ProcessState) int64 {
+// PeakMemory returns the most memory that one of an ended command's processes held.
+func PeakMemory(state *os.ProcessState) int64 {
 	peak := state.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS == "linux" {
 		peak *= 1024

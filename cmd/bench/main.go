@@ -16,7 +16,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/pollux/pollux/workflow"
@@ -83,11 +82,7 @@ func measure(program string, args ...string) measurement {
 	if err != nil {
 		log.Fatalf("%s: %v\n%s", cmd, err, &messages)
 	}
-	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-	if runtime.GOOS == "linux" {
-		peak *= 1024
-	}
-	return measurement{time.Since(started).Seconds(), peak / 1e6, output}
+	return measurement{time.Since(started).Seconds(), float64(workflow.PeakMemory(cmd.ProcessState)) / 1e6, output}
 }
 
 // median measures a quick command five times.
