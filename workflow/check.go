@@ -12,7 +12,7 @@ import (
 // A check is one entry of checks, with its parameters substituted.
 type check struct {
 	stage, metric string
-	where         []Setting
+	where         selection
 	meanOver      []string
 	rules         []rule
 }
@@ -23,7 +23,7 @@ type rule struct {
 	// limit is the bound of min and max, and else the margin.
 	limit    float64
 	relative bool
-	point    []Setting // of above and below
+	point    selection // of above and below
 }
 
 var ruleFields = []string{"min", "max", "above", "below", "max_drop", "max_rise"}
@@ -73,10 +73,12 @@ func (d *definition) readCheck(body *syntax.Node) (c check) {
 		name, _, _ := strings.Cut(written, ".")
 		d.Add(body.Get("metric").Pos, "a metric is STAGE.NAME, and %q starts with no stage; %s", written, syntax.Suggest(name, d.stageNames()))
 	}
-	c.where = d.readPoint(body.Get("where"), "where")
+	c.where = d.readSelection(body.Get("where"), "where")
 	for _, name := range body.Get("mean_over").Elements() {
-		d.param(name.Pos, d.text(name, "each name under mean_over"))
-		c.meanOver = append(c.meanOver, name.Text)
+		d.text(name, "each name under mean_over")
+		for _, axis := range d.axesNamed(name) {
+			c.meanOver = append(c.meanOver, d.axes[axis].params...)
+		}
 	}
 	for _, field := range ruleFields {
 		r, value := rule{field: field}, body.Get(field)
@@ -84,7 +86,7 @@ func (d *definition) readCheck(body *syntax.Node) (c check) {
 			continue
 		}
 		if field == "above" || field == "below" {
-			if r.point = d.readPoint(value, field); r.point == nil {
+			if r.point = d.readSelection(value, field); r.point.written == nil {
 				d.Add(value.Pos, "%s names another point of the sweep, such as {method: mashup}", field)
 			}
 			value = body.Get("by")
@@ -96,21 +98,10 @@ func (d *definition) readCheck(body *syntax.Node) (c check) {
 	}
 	if c.rules == nil {
 		d.Add(body.Pos, "a check needs one of %s", strings.Join(ruleFields, ", "))
-	} else if by := body.Get("by"); by != nil && !slices.ContainsFunc(c.rules, func(r rule) bool { return r.point != nil }) {
+	} else if by := body.Get("by"); by != nil && !slices.ContainsFunc(c.rules, func(r rule) bool { return r.point.written != nil }) {
 		d.Add(by.Pos, "by is the margin of above or below")
 	}
 	return c
-}
-
-func (d *definition) readPoint(mapping *syntax.Node, what string) (settings []Setting) {
-	if !d.mapping(mapping, what) {
-		return nil
-	}
-	for i, name := range mapping.Keys {
-		d.param(name.Pos, name.Text)
-		settings = append(settings, Setting{name.Text, d.fixed(mapping.Items[i])})
-	}
-	return settings
 }
 
 func (d *definition) readLimit(r *rule, metric string, value *syntax.Node) {
@@ -142,25 +133,12 @@ func (d *definition) readLimit(r *rule, metric string, value *syntax.Node) {
 	}
 }
 
-// agrees reports whether the settings have the wanted values, where they have any.
-func agrees(settings, wanted []Setting) bool {
-	return !slices.ContainsFunc(wanted, func(w Setting) bool {
-		return slices.ContainsFunc(settings, func(s Setting) bool { return s.Name == w.Name && !sameValue(s.Value, w.Value) })
-	})
-}
-
-func sameValue(a, b string) bool {
-	x, errX := strconv.ParseFloat(a, 64)
-	y, errY := strconv.ParseFloat(b, 64)
-	return a == b || errX == nil && errY == nil && x == y
-}
-
 // measured returns the nodes whose time or memory is checked.
 func (g *Graph) measured() map[*node]bool {
 	nodes := map[*node]bool{}
 	for _, c := range g.checks {
 		for _, n := range g.nodes {
-			if c.measures() && n.name == c.stage && (agrees(n.sweep, c.where) || slices.ContainsFunc(c.rules, func(r rule) bool { return r.point != nil && agrees(n.sweep, r.point) })) {
+			if c.measures() && n.name == c.stage && (c.where.has(n.sweep) || slices.ContainsFunc(c.rules, func(r rule) bool { return r.point.written != nil && r.point.has(n.sweep) })) {
 				nodes[n] = true
 			}
 		}

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,6 +23,8 @@ type Difference struct {
 	// Changes are in what enters its key, or in its being there at all.
 	Changes []string       `json:"changes,omitempty"`
 	Metrics []MetricChange `json:"metrics,omitempty"`
+	// Unpaired is set if only one of the runs has a result for it.
+	Unpaired bool `json:"unpaired,omitempty"`
 	// Files are the results whose bytes differ, or that only one run has.
 	Files []string `json:"files,omitempty"`
 }
@@ -36,7 +39,7 @@ type MetricChange struct {
 // Compare lists what differs between two runs.
 func Compare(before, now *RunRecord) (c Comparison) {
 	for _, name := range union(before.Params, now.Params) {
-		c.Changes = append(c.Changes, valueChanges(false, name, before.Params[name], now.Params[name])...)
+		c.Changes = append(c.Changes, valueChanges(false, name, before.param(name), now.param(name))...)
 	}
 	for _, pair := range [][3]string{{"release", before.Release, now.Release}, {"machine", before.Machine.String(), now.Machine.String()}} {
 		if pair[1] != pair[2] {
@@ -55,20 +58,34 @@ func Compare(before, now *RunRecord) (c Comparison) {
 	}
 	for _, e := range before.Stages {
 		if !met[e] {
-			c.Stages = append(c.Stages, Difference{ID: e.ID, Changes: []string{"only in the first run"}})
+			c.Stages = append(c.Stages, Difference{ID: e.ID, Unpaired: true, Changes: []string{"only in the first run"}})
 		}
 	}
 	return c
+}
+
+// param returns a parameter's value, or its values if it was swept.
+func (record *RunRecord) param(name string) json.RawMessage {
+	values := map[string]bool{}
+	for _, e := range record.Stages {
+		if value, swept := e.Sweep[name]; swept {
+			values[string(value)] = true
+		}
+	}
+	if len(values) == 0 {
+		return record.Params[name]
+	}
+	return json.RawMessage("[" + strings.Join(slices.Sorted(maps.Keys(values)), ",") + "]")
 }
 
 func differ(old, now *Entry) Difference {
 	d := Difference{ID: now.ID}
 	switch {
 	case old == nil:
-		d.Changes = []string{"only in the second run"}
+		d.Unpaired, d.Changes = true, []string{"only in the second run"}
 		return d
 	case old.HasResult() != now.HasResult():
-		d.Changes = []string{fmt.Sprintf("status %s -> %s", old.Status, now.Status)}
+		d.Unpaired, d.Changes = true, []string{fmt.Sprintf("status %s -> %s", old.Status, now.Status)}
 		return d
 	}
 	d.Changes = Changes(old, now)
@@ -95,10 +112,11 @@ func (e *Entry) HasResult() bool { return e.Status == Ran || e.Status == Cached 
 type runIndex struct {
 	byID   map[string]*Entry
 	byName map[string][]*Entry
+	params []Setting
 }
 
 func (record *RunRecord) index() runIndex {
-	x := runIndex{map[string]*Entry{}, map[string][]*Entry{}}
+	x := runIndex{map[string]*Entry{}, map[string][]*Entry{}, record.Params.settings()}
 	for _, e := range record.Stages {
 		x.byID[e.ID], x.byName[e.Name] = e, append(x.byName[e.Name], e)
 	}
@@ -112,7 +130,7 @@ func (x runIndex) counterpart(e *Entry, of *RunRecord) *Entry {
 	}
 	settings, others := slices.Concat(e.Sweep.settings(), of.Params.settings()), x.byName[e.Name]
 	others = others[:min(len(others), 200)]
-	if at := slices.IndexFunc(others, func(other *Entry) bool { return agrees(other.Sweep.settings(), settings) }); at >= 0 {
+	if at := slices.IndexFunc(others, func(other *Entry) bool { return agrees(other.Sweep.settings(), settings) }); at >= 0 && agrees(x.params, e.Sweep.settings()) {
 		return others[at]
 	}
 	return nil

@@ -210,15 +210,7 @@ func (c *compiler) instantiate(def *stageDef, at point) *node {
 // gathered returns the axes that a stage takes all at once, ascending.
 func (c *compiler) gathered(def *stageDef) (axes []int) {
 	for _, name := range def.body.Get("gather").Elements() {
-		before := len(axes)
-		for at, a := range c.axes {
-			if slices.Contains(a.names, name.Text) {
-				axes = append(axes, at)
-			}
-		}
-		if len(axes) == before {
-			c.param(name.Pos, name.Text) // one that is declared but not swept has just one value
-		}
+		axes = append(axes, c.axesNamed(name)...)
 	}
 	slices.Sort(axes)
 	return slices.Compact(axes)

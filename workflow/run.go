@@ -104,6 +104,9 @@ func newRunner(graph *Graph, options Options) (*runner, error) {
 	if options.Baseline != nil && !slices.ContainsFunc(graph.checks, func(c check) bool { return slices.ContainsFunc(c.rules, rule.needsBaseline) }) {
 		return nil, errors.New("nothing would be compared with the baseline; add a check with max_drop or max_rise")
 	}
+	if b := options.Baseline; b != nil && b.Status != "done" {
+		return nil, fmt.Errorf("the baseline has the status %q; it must be a run that passed", b.Status)
+	}
 	measured := graph.measured()
 	maps.Copy(forced, measured)
 	return &runner{
@@ -151,9 +154,6 @@ func Run(ctx context.Context, graph *Graph, options Options) (*RunRecord, error)
 }
 
 func (r *runner) judge(ctx context.Context, record *RunRecord) {
-	if ctx.Err() != nil {
-		return
-	}
 	record.Checks = judge{r.graph, record, r.Baseline, sync.OnceValue(func() *RunRecord {
 		if r.Baseline != nil {
 			return r.Baseline

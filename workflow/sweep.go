@@ -49,7 +49,7 @@ func (d *definition) readAxis(label, values *syntax.Node) {
 			d.Add(item.Pos, "every row of the sweep over %s must set the same parameters: %s", label.Text, strings.Join(a.params, ", "))
 			return
 		}
-		text := a.describe(row)
+		text := describe(a.settings(row))
 		if seen[text] {
 			d.Add(item.Pos, "the sweep has %s twice; remove one", text)
 		}
@@ -63,16 +63,28 @@ func (d *definition) readAxis(label, values *syntax.Node) {
 	a.names, d.axes = append([]string{label.Text}, a.params...), append(d.axes, a)
 }
 
-func (a *axis) describe(row map[string]*syntax.Node) string {
-	var settings []Setting
+func (a *axis) settings(row map[string]*syntax.Node) (settings []Setting) {
 	for _, name := range a.params {
 		settings = append(settings, Setting{name, row[name].Flat()})
 	}
-	return describe(settings)
+	return settings
 }
 
 func (d *definition) axisOf(param string) int {
 	return slices.IndexFunc(d.axes, func(a *axis) bool { return slices.Contains(a.params, param) })
+}
+
+// axesNamed returns the axes with that label or parameter. One that is declared but not swept has none.
+func (d *definition) axesNamed(name *syntax.Node) (axes []int) {
+	for at, a := range d.axes {
+		if slices.Contains(a.names, name.Text) {
+			axes = append(axes, at)
+		}
+	}
+	if axes == nil {
+		d.param(name.Pos, name.Text)
+	}
+	return axes
 }
 
 // override applies --set and --sweep.

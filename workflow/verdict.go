@@ -40,19 +40,17 @@ func (v Verdict) Name() string { return v.Metric + parenthesised(v.At) }
 // A reading is a metric's value at one combination, or its mean over several.
 type reading struct {
 	settings []Setting
+	over     []string // the values that were averaged over
 	entries  []*Entry
 	value    float64
 	missing  string // why there is no value
 }
 
-// readings returns the stage's combinations in a run that have the wanted settings.
-func (c check) readings(record *RunRecord, wanted []Setting) (all []*reading) {
-	if !agrees(record.Params.settings(), wanted) {
-		return nil
-	}
+// readings returns the stage's combinations in a run that are selected.
+func (c check) readings(record *RunRecord, selected selection) (all []*reading) {
 	groups := map[string]*reading{}
 	for _, e := range record.Stages {
-		if e.Name != c.stage || !agrees(e.Sweep.settings(), wanted) {
+		if e.Name != c.stage || !selected.has(e.Sweep.settings()) {
 			continue
 		}
 		settings := slices.DeleteFunc(e.Sweep.settings(), func(s Setting) bool { return slices.Contains(c.meanOver, s.Name) })
@@ -61,11 +59,13 @@ func (c check) readings(record *RunRecord, wanted []Setting) (all []*reading) {
 			r = &reading{settings: settings}
 			groups[describe(settings)], all = r, append(all, r)
 		}
+		r.over = append(r.over, describe(slices.DeleteFunc(e.Sweep.settings(), func(s Setting) bool { return has(settings, s.Name) })))
 		value, missing := c.read(e)
 		r.entries, r.value, r.missing = append(r.entries, e), r.value+value, cmp.Or(r.missing, missing)
 	}
 	for _, r := range all {
 		r.value /= float64(len(r.entries))
+		slices.Sort(r.over)
 	}
 	return all
 }
@@ -103,7 +103,7 @@ type judge struct {
 func (j judge) verdicts() (all []Verdict) {
 	for _, c := range j.graph.checks {
 		for _, r := range c.rules {
-			blank := Verdict{Metric: c.stage + "." + c.metric, At: describe(c.where), Rule: r.field, Status: Skipped}
+			blank := Verdict{Metric: c.stage + "." + c.metric, At: describe(c.where.written), Rule: r.field, Status: Skipped}
 			var verdicts []Verdict
 			switch {
 			case len(j.graph.Request.Stages) > 0 && !slices.Contains(j.graph.Stages(), c.stage):
@@ -111,7 +111,8 @@ func (j judge) verdicts() (all []Verdict) {
 			case r.needsBaseline() && j.baseline == nil:
 				blank.Message = "there is no --baseline"
 			default:
-				blank.Status, blank.Message, verdicts = Failed, "the check matches no combination of this run", j.apply(c, r, blank)
+				blank.Status, blank.Message = Failed, "the check matches no combination of this run"
+				verdicts = j.apply(c, r, blank)
 			}
 			if verdicts == nil {
 				verdicts = []Verdict{blank}
@@ -125,16 +126,22 @@ func (j judge) verdicts() (all []Verdict) {
 func (j judge) apply(c check, r rule, blank Verdict) (verdicts []Verdict) {
 	var others []*reading
 	if r.needsBaseline() {
-		others = c.readings(j.baseline, c.where)
-	} else if r.point != nil {
-		wanted := slices.DeleteFunc(slices.Clone(c.where), func(s Setting) bool { return has(r.point, s.Name) })
-		others = c.readings(j.record, append(wanted, r.point...))
+		others = c.readings(j.baseline, selection{})
+	} else if r.point.written != nil {
+		others = c.readings(j.record, c.where.movedTo(r.point))
 	}
 	for _, own := range c.readings(j.record, c.where) {
-		// The other point is like this one in all that the rule does not name. So is the baseline's, as far as it was swept.
-		shared := slices.DeleteFunc(slices.Concat(own.settings, j.record.Params.settings()), func(s Setting) bool { return has(r.point, s.Name) })
-		references := slices.DeleteFunc(slices.Clone(others), func(other *reading) bool { return !agrees(other.settings, shared) })
+		// The other point is like this one in all that the rule does not name. So is the baseline's, but for what neither run swept.
+		shared := slices.DeleteFunc(slices.Concat(own.settings, j.record.Params.settings()), func(s Setting) bool { return r.point.covers(s.Name) })
+		references := slices.DeleteFunc(slices.Clone(others), func(other *reading) bool {
+			return !agrees(other.settings, shared) || r.needsBaseline() && !agrees(j.baseline.Params.settings(), own.settings)
+		})
 		if slices.ContainsFunc(references, func(other *reading) bool { return other.entries[0] == own.entries[0] }) {
+			if !slices.ContainsFunc(own.settings, func(s Setting) bool { return r.point.covers(s.Name) }) {
+				v := blank
+				v.At, v.Message = describe(own.settings), fmt.Sprintf("does not vary with %s, so it has nothing to be compared with", r.point.written[0].Name)
+				verdicts = append(verdicts, v)
+			}
 			continue // it is the other point
 		}
 		if len(references) == 0 {
@@ -152,23 +159,23 @@ func (j judge) apply(c check, r rule, blank Verdict) (verdicts []Verdict) {
 	return verdicts
 }
 
-func has(settings []Setting, name string) bool {
-	return slices.ContainsFunc(settings, func(s Setting) bool { return s.Name == name })
-}
-
 func (c check) decide(v *Verdict, r rule, own, reference *reading) {
-	if v.Status, v.Message = Failed, own.missing; own.missing != "" {
+	if v.Message = own.missing; own.missing != "" {
 		return
 	}
 	v.Value = &own.value
 	bound, basis := r.limit, ""
-	if r.point != nil || r.needsBaseline() {
+	if r.point.written != nil || r.needsBaseline() {
 		basis = "the baseline"
-		if r.point != nil {
-			basis = describe(cmp.Or(reference, &reading{settings: r.point}).settings)
+		if !r.needsBaseline() {
+			basis = describe(cmp.Or(reference, &reading{settings: r.point.written}).settings)
 		}
 		if reference == nil || reference.missing != "" {
 			v.Message = fmt.Sprintf("there is no value for %s%s", basis, parenthesised(cmp.Or(reference, &reading{}).missing))
+			return
+		}
+		if r.needsBaseline() && !slices.Equal(own.over, reference.over) {
+			v.Message = fmt.Sprintf("is a mean over %v, but the baseline's is over %v", own.over, reference.over)
 			return
 		}
 		margin := r.limit

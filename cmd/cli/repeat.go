@@ -47,11 +47,19 @@ func (a *app) repeatCommand() *cobra.Command {
 		if err := errors.Join(errScratch, errOut); err != nil {
 			return err
 		}
+		if there, err := workflow.FindRun(ctx, cache, filepath.Join(flags.out, workflow.RecordFile)); err == nil && there.ID == before.ID {
+			return fmt.Errorf("%s holds the run itself; choose another --out", flags.out)
+		}
+		if folder, err := filepath.Rel(before.WorkingFolder, before.Request.Folder); err == nil && filepath.IsLocal(folder) {
+			before.Request.Folder = folder
+		}
 		if _, err := os.Stat(before.WorkingFolder); err == nil || *from != "" {
 			if err := os.Chdir(cmp.Or(*from, before.WorkingFolder)); err != nil {
 				return err
 			}
 		}
+		folder, _ := os.Getwd()
+		a.logger(a.stderr).Info("repeating", "run", before.ID, "relative_paths_from", folder)
 		graph, err := workflow.Compile(before.Request, a.types)
 		if err != nil {
 			return fmt.Errorf("%w\nif the run's files have moved, give their folder with --from", err)
@@ -74,7 +82,7 @@ func (a *app) showRepetition(before, now *workflow.RunRecord) error {
 	for _, e := range now.Stages {
 		files += len(e.Results)
 	}
-	r.Match = len(before.Stages) == len(now.Stages) && !slices.ContainsFunc(r.Stages, func(d workflow.Difference) bool { return d.Files != nil })
+	r.Match = !slices.ContainsFunc(r.Stages, func(d workflow.Difference) bool { return d.Unpaired || d.Files != nil })
 	err := show(a, r, func(w io.Writer) {
 		if writeComparison(w, r.Comparison); r.Match {
 			fmt.Fprintf(w, "the bytes match, in all %d result files\n", files)

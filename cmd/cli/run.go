@@ -27,7 +27,12 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.out, "out", "results", "the `folder` for results")
 	f.cacheFlags.add(flags)
 	f.limitFlags.add(flags)
-	flags.StringVar(&f.baseline, "baseline", "", "the `run` that the checks max_drop and max_rise compare with: a run.json, or an id")
+	flags.Func("baseline", "the `run` that the checks max_drop and max_rise compare with: a run.json, or an id", func(run string) error {
+		if f.baseline = run; run == "" {
+			return errors.New("it names no run") // as from an unset variable, which must not turn the checks off
+		}
+		return nil
+	})
 	flags.BoolVarP(&f.keepGoing, "keep-going", "k", false, "after a failure, still run all that does not depend on it")
 }
 

@@ -136,7 +136,14 @@ func (s Settings) write(w *table.Writer, names []string) *table.Writer {
 // Write writes a row for each outcome: its settings and metrics.
 func Write(out io.Writer, outcomes []Outcome) error {
 	settings, metrics, _ := Names(outcomes)
-	w := table.NewWriter(out, slices.Concat(settings, metrics)...)
+	header := slices.Clone(settings)
+	for _, name := range metrics {
+		if slices.Contains(settings, name) {
+			name += "_metric"
+		}
+		header = append(header, name)
+	}
+	w := table.NewWriter(out, header...)
 	for _, o := range outcomes {
 		o.write(w, settings)
 		for _, name := range metrics {
