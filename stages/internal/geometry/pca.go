@@ -1,0 +1,103 @@
+// Package geometry arranges the rows of a matrix for the eye: in a plane, or in a tree.
+package geometry
+
+import (
+	"math"
+
+	"github.com/pollux/pollux/stages/internal/linalg"
+)
+
+// A Point is a place in the plane.
+type Point [2]float64
+
+// centred returns a copy less each column's mean. A missing value, NaN, counts as that mean.
+func centred(m linalg.Matrix) linalg.Matrix {
+	sums, counts, out := make([]float64, m.Cols), make([]float64, m.Cols), linalg.New(m.Rows, m.Cols)
+	out.CopyFrom(m)
+	for i := range m.Rows {
+		for j, v := range out.Row(i) {
+			if !math.IsNaN(float64(v)) {
+				sums[j], counts[j] = sums[j]+float64(v), counts[j]+1
+			}
+		}
+	}
+	for i := range m.Rows {
+		row := out.Row(i)
+		for j, v := range row {
+			if row[j] = 0; !math.IsNaN(float64(v)) {
+				row[j] = float32(float64(v) - sums[j]/counts[j])
+			}
+		}
+	}
+	return out
+}
+
+// PCA returns the rows' scores on the first two principal components, and each component's share of the
+// variance. A missing value, NaN, counts as its column's mean. Each component's largest score is positive.
+func PCA(loop linalg.Loop, m linalg.Matrix) (scores []Point, shares [2]float64, err error) {
+	x := centred(m)
+	short := x // the Gram matrices of the rows and of the columns have the same eigenvalues
+	if x.Rows > x.Cols {
+		short = x.T()
+	}
+	gram, index, total := linalg.NewSymmetric(short.Rows), make([]int32, short.Rows), 0.0
+	for i := range index {
+		index[i] = int32(i)
+	}
+	if err := gram.AddGram(loop, index, short); err != nil {
+		return nil, shares, err
+	}
+	for i := range gram.N {
+		total += float64(gram.Row(i)[i])
+	}
+	if scores = make([]Point, x.Rows); total == 0 {
+		return scores, shares, nil
+	}
+	values, vectors, err := linalg.TopEigen(loop, gram, min(2, gram.N))
+	if err != nil {
+		return nil, shares, err
+	}
+	if x.Rows > x.Cols {
+		axes := vectors
+		vectors = linalg.New(x.Rows, axes.Cols)
+		linalg.Mul(vectors, x, axes)
+	}
+	for k, value := range values {
+		scale, largest := 1.0, 0.0
+		if shares[k] = max(0, value) / total; x.Rows <= x.Cols {
+			scale = math.Sqrt(max(0, value))
+		}
+		for i := range scores {
+			if v := float64(vectors.At(i, k)); math.Abs(v) > math.Abs(largest) {
+				largest = v
+			}
+		}
+		for i := range scores {
+			scores[i][k] = math.Copysign(scale, largest) * float64(vectors.At(i, k))
+		}
+	}
+	return scores, shares, nil
+}
+
+// Distance is Euclid's, over the places where neither has NaN, scaled up to all places. With no such place it is NaN.
+func Distance(a, b []float32) float64 {
+	sum, count := 0.0, 0.0
+	for j := range a {
+		if d := float64(a[j]) - float64(b[j]); !math.IsNaN(d) {
+			sum, count = sum+d*d, count+1
+		}
+	}
+	return math.Sqrt(sum * float64(len(a)) / count)
+}
+
+// Directions scales each row to length 1, unless it is zero.
+func Directions(m linalg.Matrix) {
+	origin := make([]float32, m.Cols)
+	for i := range m.Rows {
+		if length := Distance(m.Row(i), origin); length > 0 {
+			for j, v := range m.Row(i) {
+				m.Set(i, j, float32(float64(v)/length))
+			}
+		}
+	}
+}
