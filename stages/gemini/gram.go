@@ -123,7 +123,7 @@ func (s shard) Run(job *workflow.Job) error {
 		var parts []diffusion.Part
 		for _, network := range slices.Compact([]int{m.First, m.Second}) {
 			if _, ok := loaded[network]; !ok {
-				if loaded[network], err = s.load(job, network, genes); err != nil {
+				if loaded[network], err = loadPart(job, s.Networks[0].Files[network], genes, s.Restart); err != nil {
 					return err
 				}
 			}
@@ -140,12 +140,12 @@ func (s shard) Run(job *workflow.Job) error {
 	return job.Write(gramFile, gram.Write)
 }
 
-func (s shard) load(job *workflow.Job, network int, genes []string) (diffusion.Part, error) {
-	net, err := networks.Load(job, s.Networks[0].Files[network])
+func loadPart(job *workflow.Job, file workflow.File, genes []string, restart float64) (diffusion.Part, error) {
+	net, err := networks.Load(job, file)
 	if err != nil {
 		return diffusion.Part{}, err
 	}
-	walk, err := diffusion.NewWalk(job.Parallel, net, len(genes), s.Restart)
+	walk, err := diffusion.NewWalk(job.Parallel, net, len(genes), restart)
 	return diffusion.Part{Walk: walk, Positions: net.Positions(genes), Share: 1}, err
 }
 
