@@ -10,6 +10,7 @@ import (
 	"github.com/pollux/pollux/stages/internal/simd"
 	"github.com/pollux/pollux/stages/networks"
 	"github.com/pollux/pollux/stages/predict"
+	"github.com/pollux/pollux/stages/report"
 	"github.com/pollux/pollux/stages/simulate"
 	"github.com/pollux/pollux/stages/summary"
 	"github.com/pollux/pollux/workflow"
@@ -38,6 +39,7 @@ func All() workflow.Catalogue {
 		benchmark.Matching,
 		benchmark.Enrichment,
 		summary.Type,
+		report.Type,
 	}
 }
 

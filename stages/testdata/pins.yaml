@@ -15,3 +15,4 @@ stages:
   benchmark.matching:   {uses: benchmark.matching,   in: {scores: ./metrics/scores.tsv, truth: ../../../testdata/truth.tsv}}
   benchmark.enrichment: {uses: benchmark.enrichment, in: {scores: ./metrics/scores.tsv, truth: ../../../testdata/truth.tsv}}
   summary: {uses: summary, in: {results: [benchmark.matching, networks]}}
+  report: {uses: report, in: {results: [benchmark.matching, benchmark.enrichment, networks]}}

@@ -1,0 +1,83 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/pollux/pollux/stages/internal/figures"
+	"github.com/pollux/pollux/stages/internal/table"
+	"github.com/pollux/pollux/workflow"
+)
+
+func (r *reporter) readGroups() (map[string]string, error) {
+	if !workflow.Given(r.Groups) {
+		return nil, nil
+	}
+	pairs, err := workflow.Parse(r.Job, r.Groups, table.ReadPairs)
+	groups := map[string]string{}
+	for _, pair := range pairs { // a header matches nothing, and does no harm
+		groups[pair[0]] = cmp.Or(groups[pair[0]], pair[1])
+	}
+	return groups, err
+}
+
+func (r *reporter) drawScores() error {
+	groups, err := r.readGroups()
+	if err != nil {
+		return err
+	}
+	grouped := 0
+	for _, member := range r.having(scoresFile) {
+		s := figures.Scores{Groups: groups, TwoSided: workflow.Given(member.File(curvesFile))}
+		if s.Matrix, err = r.readScores(member.File(scoresFile), every); err != nil {
+			return err
+		}
+		if s.Descriptions, err = r.readColumn(member.File(setsFile), "set", "description"); err != nil {
+			return err
+		}
+		rows, columns := s.Grouped()
+		grouped += rows + columns
+		if s = s.Reaching(r.MinZ); s.RowNames == nil {
+			r.note("%s has no heat map, as it has no score, or none that reaches min_z", cmp.Or(member.Label, scoresFile))
+			continue
+		}
+		components, err := s.PCA(r.Parallel)
+		if err != nil {
+			return err
+		}
+		r.add(member.Label, s.HeatMap(r.Top))
+		r.add(member.Label, components...)
+	}
+	if groups != nil && grouped == 0 {
+		return fmt.Errorf("%s names no row or column of a %s among the results; its rows are a set's name and its group", r.Origin(r.Groups), scoresFile)
+	}
+	return nil
+}
+
+func (r *reporter) drawCurves() error {
+	for _, member := range r.having(curvesFile) {
+		steps, errSteps := workflow.Parse(r.Job, member.File(curvesFile), readSteps)
+		descriptions, errSets := r.readColumn(member.File(setsFile), "set", "description")
+		if err := cmp.Or(errSteps, errSets); err != nil {
+			return err
+		}
+		if steps != nil {
+			r.add(member.Label, figures.RunningSums(steps, descriptions, r.Top))
+		}
+	}
+	return nil
+}
+
+func readSteps(name string, file io.Reader) (steps []figures.Step, err error) {
+	err = table.ReadColumns(name, file, []string{"ranking", "set", "rank", "sum"}, func(r *table.Reader, fields []string) error {
+		if table.IsMissing(fields[3]) {
+			return nil
+		}
+		rank, errRank := r.Number(fields[2])
+		sum, errSum := r.Number(fields[3])
+		steps = append(steps, figures.Step{Ranking: fields[0], Set: fields[1], Rank: rank, Sum: sum})
+		return cmp.Or(errRank, errSum)
+	})
+	return steps, err
+}
