@@ -32,8 +32,8 @@ func render(width, height vg.Length, paint func(c draw.Canvas)) []byte {
 	fill(c, color.White, c.Path())
 	paint(draw.Crop(c, margin, -margin, margin, -margin))
 	var out bytes.Buffer
-	_, _ = canvas.WriteTo(&out) // a Buffer never fails
-	svg := out.Bytes()[bytes.Index(out.Bytes(), []byte("<svg")):]
+	_, _ = canvas.WriteTo(&out)                          // a Buffer never fails
+	_, svg, _ := bytes.Cut(out.Bytes(), []byte("-->\n")) // HTML allows no XML declaration
 	// These have the same widths. A name cannot hold this text, as its quotes are escaped.
 	return bytes.ReplaceAll(svg, []byte(`"font-family:Liberation Sans;font-variant:normal;font-weight:normal;font-style:normal`), []byte(`"font-family:Liberation Sans,Arial,Helvetica,sans-serif`))
 }

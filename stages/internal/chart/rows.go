@@ -70,6 +70,9 @@ func (r Rows) SVG() []byte {
 			p := r.axes(panel, width-right-14)
 			p.Add(layer(func(area draw.Canvas, p *plot.Plot) {
 				toX, toY := p.Transforms(&area)
+				for _, tick := range roundTicks(p.X.Min, p.X.Max) {
+					c.StrokeLine2(pen(faint, 0.5), toX(tick.Value), area.Min.Y, toX(tick.Value), area.Max.Y)
+				}
 				for k, row := range panel.Rows {
 					y := toY(-float64(k))
 					if i%tiles.Cols == 0 {

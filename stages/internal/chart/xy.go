@@ -87,7 +87,7 @@ func (xy XY) SVG() []byte {
 }
 
 func (xy XY) plot(panel Panel, width vg.Length) *plot.Plot {
-	p, count := newPlot(panel.Title, xy.X, panel.Y, width-20), 0
+	p := newPlot(panel.Title, xy.X, panel.Y, width-20)
 	for _, other := range xy.Panels {
 		for _, s := range other.Series {
 			for _, point := range s.Points {
@@ -104,16 +104,14 @@ func (xy XY) plot(panel Panel, width vg.Length) *plot.Plot {
 	}
 	loosen(&p.X)
 	loosen(&p.Y)
+	crowd := map[bool]float64{} // the background is counted apart, so that a few marks stand out from it
 	for _, s := range panel.Series {
-		count += len(s.Points)
+		crowd[s.Style == Muted] += float64(len(s.Points))
 	}
+	crowd[true] += crowd[false]
 	p.Add(layer(func(c draw.Canvas, p *plot.Plot) {
 		for _, s := range panel.Series {
-			crowd := count
-			if s.Style != Muted { // a few marked points stand out from a crowd
-				crowd = min(count, 4*len(s.Points))
-			}
-			xy.draw(c, p, s, vg.Length(max(0.8, min(3, 60/math.Sqrt(float64(crowd))))))
+			xy.draw(c, p, s, vg.Length(max(0.8, min(3, 80/math.Sqrt(crowd[s.Style == Muted])))))
 		}
 	}))
 	return p

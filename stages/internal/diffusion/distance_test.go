@@ -24,7 +24,8 @@ func TestDistancesAreExactWithAllColumnsAndUnbiasedWithFew(t *testing.T) {
 			distances, err := Distances(linalg.Serial, parts, len(genes), c.sample, rng)
 			golden.Must(t, err)
 			for at := range 16 {
-				squares[at/4][at%4] += math.Pow(distances[at/4][at%4], 2) / float64(c.draws)
+				d := distances[at/4][at%4]
+				squares[at/4][at%4] += d * d / float64(c.draws)
 			}
 		}
 		for at := range 16 {

@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -68,7 +69,7 @@ func (s Study) Comparison(all bool) []Figure {
 	}
 	c := chart.Rows{Keys: s.keys(), Columns: len(scores)}
 	for _, m := range metrics {
-		panel := chart.RowPanel{Title: m.title, X: m.axis}
+		panel := chart.RowPanel{Title: cmp.Or(m.title, m.name), X: m.axis}
 		for _, g := range s.groups {
 			var row chart.Row
 			row.Value, row.Err = estimate(g, m.name)

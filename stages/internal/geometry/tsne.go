@@ -90,6 +90,9 @@ func attraction(points []Point, p Point, links []link) Point {
 	return Point{x, y}
 }
 
+// theta is the largest ratio of a box's diagonal to its distance at which it is not opened.
+const theta = 0.8
+
 // cells are a tree of ever smaller boxes around points, laid out depth first.
 type cells struct {
 	all   []cell
@@ -98,7 +101,7 @@ type cells struct {
 
 type cell struct {
 	x, y, count float64
-	// reach is the squared distance from which its points may be taken as one: that of its diagonal.
+	// reach is the squared distance from which its points may be taken as one.
 	reach float64
 	// end is the place of the first cell that is not inside it.
 	end int
@@ -122,7 +125,7 @@ func (c *cells) add(points []Point, members []int32) {
 	c.all = append(c.all, cell{x: x / count, y: y / count, count: count})
 	if reach := width*width + height*height; reach > 1e-16 {
 		axis, middle, below := 0, left+width/2, 0
-		if c.all[at].reach = reach; height > width {
+		if c.all[at].reach = reach / (theta * theta); height > width {
 			axis, middle = 1, bottom+height/2
 		}
 		for k, i := range members {
