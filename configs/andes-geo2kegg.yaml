@@ -28,3 +28,4 @@ stages:
   list_scores:   {uses: benchmark.enrichment, in: {scores: lists,  truth: $truth, groups: $diseases}}
   ranked_summary: {uses: summary, in: {results: ranked_scores}, gather: ranked_method, with: {test: wilcoxon}}
   list_summary:   {uses: summary, in: {results: list_scores},   gather: list_method,   with: {test: wilcoxon}}
+  report: {uses: report, in: {results: [ranked_scores, list_scores, ranked]}, gather: [ranked_method, list_method]}

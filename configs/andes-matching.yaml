@@ -27,3 +27,4 @@ stages:
     in: {results: matching}
     gather: [method, remove_overlap, similarity, top_k]
     with: {test: wilcoxon}
+  report: {uses: report, in: {results: matching}, gather: [method, remove_overlap, similarity, top_k]}

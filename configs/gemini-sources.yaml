@@ -19,10 +19,10 @@ sweep:
 stages:
   # Downloads, which run only if you give no files of your own. Text mining reads the papers that the labels come from, so it is left out.
   studies:  {lazy: true, uses: download.genemania, with: {species: $species, mirror: $mirror}}
-  string:   {lazy: true, uses: download.string,    with: {species: $species, mirror: $mirror}}
+  links:    {lazy: true, uses: download.string,    with: {species: $species, mirror: $mirror}}
   go:       {lazy: true, uses: download.go,        with: {species: $species, mirror: $mirror}}
-  channels: {lazy: true, uses: networks, in: {files: string}, with: {exclude: textmining}}
-  go_terms: {lazy: true, uses: annotations, in: {associations: go, ids: string}}
+  channels: {lazy: true, uses: networks, in: {files: links}, with: {exclude: textmining}}
+  go_terms: {lazy: true, uses: annotations, in: {associations: go, ids: links}}
 
   BioGRID: {uses: networks, in: {files: $biogrid_networks}}
   STRING:  {uses: networks, in: {files: $string_networks}}
