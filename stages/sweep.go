@@ -25,13 +25,10 @@ func swept(record *workflow.RunRecord) (outcomes []tidy.Outcome, seeds []string)
 		o := tidy.Outcome{Settings: tidy.Settings{{Name: tidy.Stage, Value: e.Name}}, Metrics: e.Metrics}
 		for _, name := range slices.Sorted(maps.Keys(e.Sweep)) {
 			o.Settings = append(o.Settings, tidy.Swept(name, workflow.Show(e.Sweep[name])))
-			if strings.HasSuffix("_"+name, "_seed") && !slices.Contains(seeds, name) {
-				seeds = append(seeds, name)
-			}
 		}
 		outcomes = append(outcomes, o)
 	}
-	return outcomes, seeds
+	return outcomes, tidy.Seeds(outcomes)
 }
 
 // SweepTables returns the tidy tables of a run's sweep by their file names, if it has one.

@@ -17,13 +17,27 @@ import (
 // Pairing has the parameters that say how outcomes are averaged and compared.
 type Pairing struct {
 	Reference []string `with:"reference" help:"what the others are tested against, as name=value, such as method=mashup or stage=NAME; by default the first"`
-	Over      []string `with:"over" default:"seed" help:"the gathered parameters to average over"`
+	Over      []string `with:"over" help:"the gathered parameters to average over; by default seed, and any NAME_seed"`
 }
 
 // Check implements workflow.Checker.
 func (p Pairing) Check() error {
 	if at := slices.IndexFunc(p.Reference, func(text string) bool { return !strings.Contains(text, "=") }); at >= 0 {
 		return fmt.Errorf("reference must be name=value, not %q", p.Reference[at])
+	}
+	return nil
+}
+
+// Settle fills in the default of Over, or checks the user's.
+func (p *Pairing) Settle(all []tidy.Outcome) error {
+	settings, _, _ := tidy.Names(all)
+	for _, name := range p.Over {
+		if !slices.Contains(settings, name) {
+			return fmt.Errorf("over has %q, which is no gathered parameter of a result with metrics; the choices are %s", name, strings.Join(settings, ", "))
+		}
+	}
+	if p.Over == nil {
+		p.Over = tidy.Seeds(all)
 	}
 	return nil
 }

@@ -17,6 +17,9 @@ import (
 // readStudies checks the parameters about metrics, before anything slow is drawn.
 func (r *reporter) readStudies() ([]figures.Study, error) {
 	all, err := outcomes.Read(r.Job, r.Results)
+	if err == nil {
+		err = r.Settle(all)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -24,8 +27,11 @@ func (r *reporter) readStudies() ([]figures.Study, error) {
 	view := figures.View{X: *cmp.Or(r.X, none), Colour: *cmp.Or(r.Colour, none), Facet: *cmp.Or(r.Facet, none), Y: r.Y}
 	// What the user wants to see is not averaged away.
 	r.Over = slices.DeleteFunc(slices.Clone(r.Over), func(name string) bool { return name == view.X || name == view.Colour || name == view.Facet })
-	_, errReference := r.Tests(all, false)
-	return figures.Studies(all, view, r.Over), cmp.Or(view.Check(all), errReference)
+	if _, err := r.Tests(all, false); err != nil { // as when --sweep has left the reference out
+		r.note("%v, so the first is the reference", err)
+		r.Reference = nil
+	}
+	return figures.Studies(all, view, r.Over), view.Check(all)
 }
 
 func (r *reporter) drawStudies(studies []figures.Study) error {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/pollux/pollux/stages/internal/figures"
 	"github.com/pollux/pollux/stages/internal/table"
@@ -17,7 +19,9 @@ func (r *reporter) readGroups() (map[string]string, error) {
 	pairs, err := workflow.Parse(r.Job, r.Groups, table.ReadPairs)
 	groups := map[string]string{}
 	for _, pair := range pairs { // a header matches nothing, and does no harm
-		groups[pair[0]] = cmp.Or(groups[pair[0]], pair[1])
+		if own := strings.Split(groups[pair[0]], " + "); !slices.Contains(own, pair[1]) {
+			groups[pair[0]] = strings.TrimPrefix(strings.Join(slices.Sorted(slices.Values(append(own, pair[1]))), " + "), " + ")
+		}
 	}
 	return groups, err
 }
@@ -37,7 +41,10 @@ func (r *reporter) drawScores() error {
 			return err
 		}
 		rows, columns := s.Grouped()
-		grouped += rows + columns
+		if grouped += rows + columns; groups != nil {
+			r.note("groups names %d of %d rows, and %d of %d columns", rows, len(s.RowNames), columns, len(s.ColNames))
+		}
+		s.Within = slices.Equal(s.RowNames, s.ColNames)
 		if s = s.Reaching(r.MinZ); s.RowNames == nil {
 			r.note("%s has no heat map, as it has no score, or none that reaches min_z", cmp.Or(member.Label, scoresFile))
 			continue

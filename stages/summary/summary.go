@@ -34,6 +34,9 @@ func (s spec) Run(job *workflow.Job) error {
 	} else if all == nil {
 		return errors.New("none of the results has a metrics.json")
 	}
+	if err := s.Settle(all); err != nil {
+		return err
+	}
 	tests, err := s.Tests(all, s.Test == "wilcoxon")
 	if err != nil {
 		return err

@@ -136,8 +136,15 @@ func (xy XY) draw(c draw.Canvas, p *plot.Plot, s Series, radius vg.Length) {
 	var marks vg.Path
 	var line []vg.Point
 	covered := map[[2]int]bool{}
+	join := func() {
+		if xy.Lines && len(line) > 1 {
+			c.StrokeLines(stroke, line)
+		}
+	}
 	for _, point := range s.Points {
-		if !point.drawable() {
+		if !point.drawable() { // the line breaks at a missing value
+			join()
+			line = nil
 			continue
 		}
 		x, y := toX(point.X), toY(point.Y)
@@ -159,9 +166,7 @@ func (xy XY) draw(c draw.Canvas, p *plot.Plot, s Series, radius vg.Length) {
 		}
 		line = append(line, vg.Point{X: x, Y: y})
 	}
-	if xy.Lines && len(line) > 1 {
-		c.StrokeLines(stroke, line)
-	}
+	join()
 	if xy.Bare && len(line) > 0 { // one mark, at the peak, ties a line to its key
 		peak := slices.MaxFunc(line, func(a, b vg.Point) int {
 			return int(100 * (math.Abs(float64(a.Y-toY(0))) - math.Abs(float64(b.Y-toY(0)))))

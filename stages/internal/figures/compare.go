@@ -43,7 +43,7 @@ func (s Study) metrics(all bool) (metrics []metric) {
 
 func (s Study) differs(metric string) bool {
 	values := tidy.Group{Outcomes: s.Outcomes}.Metric(metric)
-	return slices.Min(values) < slices.Max(values)
+	return len(values) < len(s.Outcomes) || slices.Min(values) < slices.Max(values)
 }
 
 // Facts returns the metrics that are the same throughout, if there are any.

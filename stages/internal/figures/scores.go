@@ -16,7 +16,9 @@ import (
 type Scores struct {
 	table.Matrix
 	// TwoSided says that a very low score is as strong as a very high one.
-	TwoSided     bool
+	TwoSided bool
+	// Within says that the rows and the columns are one collection.
+	Within       bool
 	Descriptions Descriptions
 	Groups       map[string]string
 	// filter describes what Reaching left out.
@@ -28,7 +30,7 @@ func (s Scores) strength(i, j int) float64 {
 	switch v := float64(s.Values.At(i, j)); {
 	case math.IsNaN(v):
 		return math.Inf(-1)
-	case s.RowNames[i] == s.ColNames[j]:
+	case s.Within && s.RowNames[i] == s.ColNames[j]:
 		return -math.MaxFloat64
 	case s.TwoSided:
 		return math.Abs(v)
@@ -134,13 +136,14 @@ func (s Scores) HeatMap(most int) Figure {
 			c.Legend = append(c.Legend, key)
 		}
 	}
-	both := top
-	both.TwoSided = true
-	peaks, _ := both.peaks()
+	peaks, _ := top.peaks()
+	if top.TwoSided = slices.Max(peaks) <= 0; top.TwoSided {
+		peaks, _ = top.peaks()
+	}
 	c.Limit = cmp.Or(max(0, slices.Max(peaks)), 1)
 	return Figure{
 		Name: "heatmap", Title: "Heat map", SVG: c.SVG(),
-		Caption: fmt.Sprintf("The %d of %d rows with the strongest scores, and their best matches: %d of %d columns.%s Both are clustered by average linkage on Euclidean distance. Grey is a missing score.",
+		Caption: fmt.Sprintf("The %d of %d rows with the strongest scores, and their best matches: %d of %d columns.%s Both are clustered by average linkage on Euclidean distance. The colours end at the strongest score between different sets. Grey is a missing score.",
 			len(top.RowNames), len(s.RowNames), len(top.ColNames), len(s.ColNames), s.filter),
 		rows: func(w *table.Writer) {
 			w.Text("name")

@@ -116,6 +116,9 @@ func label(settings tidy.Settings, names []string) string {
 // keys names each group, in the style of its value of the setting for colour.
 func (s Study) keys() (keys []chart.Key) {
 	varying := s.varying()
+	if len(varying) == 0 { // a lone group still says what it is
+		varying, _, _ = tidy.Names([]tidy.Outcome{{Settings: s.groups[0].Settings}})
+	}
 	colour := cmp.Or(s.Colour, append(varying, tidy.Stage)[0])
 	for _, g := range s.groups {
 		keys = append(keys, chart.Key{Name: label(g.Settings, varying), Style: chart.Style(slices.Index(s.values(colour), g.Get(colour)))})

@@ -60,6 +60,12 @@ type Outcome struct {
 	Items map[string]map[string]float64
 }
 
+// Seeds returns the outcomes' settings that are called seed or NAME_seed.
+func Seeds(outcomes []Outcome) []string {
+	settings, _, _ := Names(outcomes)
+	return slices.DeleteFunc(settings, func(name string) bool { return !strings.HasSuffix("_"+name, "_seed") })
+}
+
 // A Group is the outcomes that differ only in the settings that are averaged over.
 type Group struct {
 	Settings
