@@ -28,4 +28,5 @@ stages:
   list_scores:   {uses: benchmark.enrichment, in: {scores: lists,  truth: $truth, groups: $diseases}}
   ranked_summary: {uses: summary, in: {results: ranked_scores}, gather: ranked_method, with: {test: wilcoxon}}
   list_summary:   {uses: summary, in: {results: list_scores},   gather: list_method,   with: {test: wilcoxon}}
-  report: {uses: report, in: {results: [ranked_scores, list_scores, ranked]}, gather: [ranked_method, list_method]}
+  ranked_report:  {uses: report, in: {results: [ranked_scores, ranked]}, gather: ranked_method, with: {limit: 1}}
+  list_report:    {uses: report, in: {results: list_scores}, gather: list_method}
