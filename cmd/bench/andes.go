@@ -2,8 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
-	"os"
 	"path/filepath"
 )
 
@@ -16,18 +14,12 @@ func andes(b *bench) {
 		measure(b.binary, "run", b.write("data.yaml", source), "--cache", b.path("other"), "--out", b.path("data"))
 		data, embedding, list, terms, pathways = "SIMULATED", b.path("data/e/embedding.tsv"), b.path("data/data/ranking.rnk"), b.path("data/data/sets.gmt"), b.path("data/data/sets.gmt")
 	}
-	fresh := func(args ...string) measurement {
-		return median(func() measurement {
-			check(errors.Join(os.RemoveAll(b.path("cache")), os.RemoveAll(b.path("results"))))
-			return b.pollux(args...)
-		})
-	}
 	peer := func(args ...string) float64 { return number(cmp.Or(string(b.peer("andes.py", args...).Seconds), "0")) }
 	compare := func(args ...string) measurement {
-		return fresh(append([]string{"stage", "andes.compare", "--embedding", embedding, "--against", terms}, args...)...)
+		return b.fresh(append([]string{"stage", "andes.compare", "--embedding", embedding, "--against", terms}, args...)...)
 	}
 	row(data+": `andes.compare`, GO against GO", compare("--sets", terms), "NumPy, without writing", peer("compare", embedding, terms, terms))
-	row(data+": `andes.ranked`, one ranking against GO", fresh("stage", "andes.ranked", "--embedding", embedding, "--sets", terms, "--ranking", list),
+	row(data+": `andes.ranked`, one ranking against GO", b.fresh("stage", "andes.ranked", "--embedding", embedding, "--sets", terms, "--ranking", list),
 		"Numba, without compiling or writing", peer("ranked", embedding, terms, list))
 	row(data+": KEGG against GO, `corrected_t`", compare("--sets", pathways, "--method", "corrected_t"), "", 0)
 	row(data+": KEGG against GO, `remove_overlap`", compare("--sets", pathways, "--remove-overlap"), "", 0)

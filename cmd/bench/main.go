@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -97,6 +98,14 @@ func median(once func() measurement) measurement {
 
 func (b *bench) pollux(args ...string) measurement {
 	return measure(b.binary, append(args, "--cache", b.path("cache"), "--out", b.path("results"), "--json")...)
+}
+
+// fresh is the median on an empty cache.
+func (b *bench) fresh(args ...string) measurement {
+	return median(func() measurement {
+		check(errors.Join(os.RemoveAll(b.path("cache")), os.RemoveAll(b.path("results"))))
+		return b.pollux(args...)
+	})
 }
 
 func (m measurement) stage(id string) *workflow.Entry {

@@ -44,18 +44,19 @@ stages:
   leaf:  {with: {i: $i}, run: 'echo "$i" > "$out/leaf.txt"'}
   merge: {in: {leaves: leaf}, gather: i, run: 'cat "$leaves"/*/leaf.txt > "$out/merged.txt"'}
 `)
-	first := b.pollux("run", flow)
+	first := b.fresh("run", flow)
 	again := median(func() measurement { return b.pollux("run", flow) })
-	if b.baseline != "" {
-		measure("bash", filepath.Join(b.baseline, "peer_dags.sh"), fmt.Sprint(leaves), b.path("peers"))
-	}
 	for _, peer := range [][]string{
 		{"snakemake", "-c", "all", "--scheduler", "greedy", "-d", b.path("peers/snakemake"), "-s", b.path("peers/snakemake/Snakefile")},
 		{"ninja", "-C", b.path("peers/ninja")},
 	} {
 		var theirFirst, theirAgain measurement
 		if _, err := exec.LookPath(peer[0]); err == nil && b.baseline != "" {
-			theirFirst = measure(peer[0], peer[1:]...)
+			theirFirst = median(func() measurement {
+				check(os.RemoveAll(b.path("peers")))
+				measure("bash", filepath.Join(b.baseline, "peer_dags.sh"), fmt.Sprint(leaves), b.path("peers"))
+				return measure(peer[0], peer[1:]...)
+			})
 			theirAgain = median(func() measurement { return measure(peer[0], peer[1:]...) })
 		}
 		row("1,000 trivial commands and a merge, first run", first, peer[0], theirFirst.seconds)
