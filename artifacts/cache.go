@@ -27,6 +27,10 @@ type Cache struct {
 	release  func(context.Context)
 	remote   *remote
 	unsynced sync.Map // of Digest
+
+	mu sync.Mutex
+	// writes counts how often this process has written each blob, less the drops. Different tasks can write the same bytes.
+	writes map[Digest]int
 }
 
 // Open starts to use the cache in a folder, creating it if need be. Until Close, gc spares all that it uses.
@@ -35,7 +39,7 @@ func Open(ctx context.Context, folder string, log hclog.Logger) (*Cache, error) 
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{Store: Store{Disk(folder)}, disk: Disk(folder), id: rand.Text(), log: log}
+	c := &Cache{Store: Store{Disk(folder)}, disk: Disk(folder), id: rand.Text(), log: log, writes: map[Digest]int{}}
 	if c.session, err = startSession(c.disk, c.id); err == nil {
 		if c.release, err = c.lease(ctx, c.id); err != nil {
 			c.session.end()
@@ -113,6 +117,9 @@ func (c *Cache) Write(write func(io.Writer) error) (blob Blob, err error) {
 			return buffered.Flush()
 		})
 		c.unsynced.Store(blob.Digest, true)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.writes[blob.Digest]++
 		return blobName(blob.Digest), err
 	})
 	return blob, err
@@ -203,11 +210,14 @@ func (c *Cache) store(ctx context.Context, record *Record) error {
 	return c.putRecord(ctx, record)
 }
 
-// Drop deletes a local record that has served its purpose, and its blobs but for those of keep.
+// Drop deletes a local record that has served its purpose, and its blobs but for those of keep, and those that were written for another too.
 func (c *Cache) Drop(ctx context.Context, record, keep *Record) error {
 	err := c.Delete(ctx, recordName(record.Key))
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, file := range record.Files {
-		if err == nil && !slices.ContainsFunc(keep.Files, func(f File) bool { return f.Blob == file.Blob }) {
+		c.writes[file.Digest] = max(0, c.writes[file.Digest]-1)
+		if err == nil && c.writes[file.Digest] == 0 && !slices.ContainsFunc(keep.Files, func(f File) bool { return f.Blob == file.Blob }) {
 			err = c.Delete(ctx, blobName(file.Digest))
 		}
 	}
