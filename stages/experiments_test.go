@@ -76,18 +76,18 @@ stages:
 	}
 }
 
-// The figures are those of one seed of a float64 PyTorch implementation. Its macro-AUPRC on PCA, 0.274, is one that
-// Pollux does not reproduce but exceeds, with 0.29 to 0.31 by seed, so that is only a floor.
+// The figures are those of one seed of a PyTorch implementation. PCA's macro-AUPRC is the least steady: PyTorch gave
+// 0.274 on an embedding of its own, and 0.305 on Pollux's, which matches scikit-learn's to six digits.
 func TestYeastMethodComparison(t *testing.T) {
 	longTrial(t)
 	source, _ := configs.Workflow("gemini-methods")
 	r := runWorkflow(t, source, "networks="+golden.RealData(t, "yeast/networks"), "labels="+golden.RealData(t, "yeast/go.gmt.gz"))
 	for method, want := range map[string][3]float64{
 		"gemini": {0.604, 0.638, 0.350}, "mashup": {0.596, 0.627, 0.315},
-		"mean_mashup": {0.577, 0.598, 0.327}, "mean_svd": {0.562, 0.581, 0.291}, "mean_pca": {0.557, 0.576, 0.274},
+		"mean_mashup": {0.577, 0.598, 0.327}, "mean_svd": {0.562, 0.581, 0.291}, "mean_pca": {0.557, 0.576, 0.305},
 	} {
 		for i, metric := range []string{"max_f1", "micro_auprc", "macro_auprc"} {
-			if got := r.metrics("predict/method=" + method)[metric]; math.Abs(got-want[i]) > 0.015 && (method != "mean_pca" || metric != "macro_auprc" || got < want[i]) {
+			if got := r.metrics("predict/method=" + method)[metric]; math.Abs(got-want[i]) > 0.015 {
 				t.Errorf("%s of %s is %.3f, want %.3f", metric, method, got, want[i])
 			}
 		}
