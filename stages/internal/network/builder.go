@@ -2,6 +2,7 @@ package network
 
 import (
 	"math/bits"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -87,6 +88,9 @@ func (b *Builder) Finish(p *Pile) *Network {
 	}
 	for i := range used {
 		b.local[used[i]], ends[i+1] = 0, ends[i+1]+ends[i]
+	}
+	if p.count > 1<<20 {
+		runtime.GC() // so that the last network's memory is used again: fresh pages cost more than this
 	}
 	edges := make([]Edge, p.count)
 	for _, chunk := range p.chunks {
