@@ -31,6 +31,14 @@ var ownFiles = []string{RecordFile, SweepFile, SweepMeansFile, JUnitFile, Markdo
 
 const recordFormat = 1
 
+// The statuses of a run.
+const (
+	runDone        = "done"
+	runFailed      = "failed"
+	runCheckFailed = "check failed"
+	runInterrupted = "interrupted"
+)
+
 // A RunRecord tells what a run was asked, and what came of it.
 type RunRecord struct {
 	Format   int    `json:"format"`
@@ -163,7 +171,7 @@ func (r *runner) newRecord() *RunRecord {
 }
 
 func (record *RunRecord) finish(stages []*stage, interrupted bool) {
-	record.Status, record.Seconds = "done", time.Since(record.Started).Seconds()
+	record.Status, record.Seconds = runDone, time.Since(record.Started).Seconds()
 	for _, s := range stages {
 		if isLost(s.err) && !interrupted {
 			s.entry.fail(fmt.Errorf("%w, and no stage of this run makes it; run the stage that made this input again", s.err))
@@ -171,11 +179,11 @@ func (record *RunRecord) finish(stages []*stage, interrupted bool) {
 		s.entry.Params = maps.Clone(s.entry.Sweep)
 		maps.Copy(s.entry.Params, s.entry.With)
 		if record.Stages = append(record.Stages, s.entry); s.entry.Status == Failed {
-			record.Status = "failed"
+			record.Status = runFailed
 		}
 	}
 	if interrupted {
-		record.Status = "interrupted"
+		record.Status = runInterrupted
 	}
 }
 

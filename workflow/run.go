@@ -104,7 +104,7 @@ func newRunner(graph *Graph, options Options) (*runner, error) {
 	if options.Baseline != nil && !slices.ContainsFunc(graph.checks, func(c check) bool { return slices.ContainsFunc(c.rules, rule.needsBaseline) }) {
 		return nil, errors.New("nothing would be compared with the baseline; add a check with max_drop or max_rise")
 	}
-	if b := options.Baseline; b != nil && b.Status != "done" {
+	if b := options.Baseline; b != nil && b.Status != runDone {
 		return nil, fmt.Errorf("the baseline has the status %q; it must be a run that passed", b.Status)
 	}
 	measured := graph.measured()
@@ -145,9 +145,9 @@ func Run(ctx context.Context, graph *Graph, options Options) (*RunRecord, error)
 			record.finish(r.stages, ctx.Err() != nil)
 		}
 	}
-	if err == nil && record.Status == "failed" {
+	if err == nil && record.Status == runFailed {
 		err = ErrFailed
-	} else if err == nil && record.Status == "check failed" {
+	} else if err == nil && record.Status == runCheckFailed {
 		err = ErrCheckFailed
 	}
 	return record, cmp.Or(ctx.Err(), explainFullDisk(err))
@@ -160,8 +160,8 @@ func (r *runner) judge(ctx context.Context, record *RunRecord) {
 		}
 		return lastPassed(ctx, r.Cache, record.Workflow)
 	})}.verdicts()
-	if record.Status == "done" && slices.ContainsFunc(record.Checks, func(v Verdict) bool { return v.Status == Failed }) {
-		record.Status = "check failed"
+	if record.Status == runDone && slices.ContainsFunc(record.Checks, func(v Verdict) bool { return v.Status == Failed }) {
+		record.Status = runCheckFailed
 	}
 }
 

@@ -77,7 +77,7 @@ func FindRun(ctx context.Context, cache *artifacts.Cache, name string) (*RunReco
 func lastPassed(ctx context.Context, cache *artifacts.Cache, workflow string) *RunRecord {
 	seen := 0
 	for record := range SavedRuns(ctx, cache, workflow) {
-		if record.Status == "done" {
+		if record.Status == runDone {
 			return record
 		}
 		if seen++; seen == recentRuns {
