@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/pollux/pollux/stages"
@@ -45,30 +47,49 @@ func (r run) pin(e *workflow.Entry) pin {
 }
 
 // A changed key would empty everyone's caches, and a changed result under an old key would make them wrong.
+// No stage of a fixture reads another's floating-point results, so the keys are the same on every processor.
 func TestKeysAndResultsChangeOnlyWithTheVersion(t *testing.T) {
-	const path = "testdata/pins.json"
-	fixture, err := os.ReadFile("testdata/pins.yaml")
+	fixtures, err := filepath.Glob("testdata/pins/*.yaml")
 	golden.Must(t, err)
-	pins := map[string]pin{}
-	data, err := os.ReadFile(path)
-	golden.Must(t, errors.Join(err, json.Unmarshal(data, &pins)))
-	r, covered := runWorkflow(t, string(fixture)), map[string]bool{}
-	// The downloads' keys are pinned without running them.
+	covered := map[string]bool{}
+	for _, fixture := range fixtures {
+		source, err := os.ReadFile(fixture)
+		golden.Must(t, err)
+		r := runOrPlan(t, string(source))
+		r.checkPins(t, strings.TrimSuffix(fixture, "yaml")+"json")
+		for _, e := range r.Stages {
+			covered[e.Uses] = true
+		}
+	}
+	for _, typ := range stages.All() {
+		if !covered[typ.Name] {
+			t.Errorf("testdata/pins has no stage that uses %s", typ.Name)
+		}
+	}
+}
+
+// runOrPlan runs a fixture, but only finds the keys of one with downloads.
+func runOrPlan(t *testing.T, source string) (r run) {
+	if !strings.Contains(source, "uses: download") {
+		return runWorkflow(t, source)
+	}
 	l := newLab(t)
-	forecasts, err := workflow.Plan(t.Context(), l.compile(`stages:
-  download:           {uses: download, with: {url: "https://example.org/f"}}
-  download.biogrid:   {uses: download.biogrid, with: {species: yeast}}
-  download.string:    {uses: download.string, with: {species: yeast}}
-  download.genemania: {uses: download.genemania, with: {species: yeast}}
-  download.go:        {uses: download.go, with: {species: yeast}}`), l.Options)
+	forecasts, err := workflow.Plan(t.Context(), l.compile(source), l.Options)
 	golden.Must(t, err)
+	r.RunRecord = &workflow.RunRecord{}
 	for _, f := range forecasts {
 		r.Stages = append(r.Stages, &workflow.Entry{ID: f.ID, Uses: f.ID, Key: f.Key, Version: stages.All().Find(f.ID).Version})
 	}
+	return r
+}
+
+func (r run) checkPins(t *testing.T, path string) {
+	pins := map[string]pin{}
+	if data, err := os.ReadFile(path); !*update || err == nil {
+		golden.Must(t, errors.Join(err, json.Unmarshal(data, &pins)))
+	}
 	for _, e := range r.Stages {
-		got, want := r.pin(e), pins[e.ID]
-		covered[e.Uses] = true
-		switch {
+		switch got, want := r.pin(e), pins[e.ID]; {
 		case *update && (got.Version != want.Version || got.Key != want.Key):
 			pins[e.ID] = got
 		case got.Version != want.Version:
@@ -77,11 +98,6 @@ func TestKeysAndResultsChangeOnlyWithTheVersion(t *testing.T) {
 			t.Errorf("the key of %s has changed", e.ID)
 		case got.Text != want.Text || math.Abs(got.Numbers-want.Numbers) > 2e-5*want.Numbers:
 			t.Errorf("the results of %s have changed, from %+v to %+v; raise the version of %s", e.ID, want, got, e.Uses)
-		}
-	}
-	for _, typ := range stages.All() {
-		if !covered[typ.Name] {
-			t.Errorf("testdata/pins.yaml has no stage that uses %s", typ.Name)
 		}
 	}
 	if *update {

@@ -2,6 +2,8 @@
 package stages
 
 import (
+	"slices"
+
 	"github.com/pollux/pollux/stages/andes"
 	"github.com/pollux/pollux/stages/annotations"
 	"github.com/pollux/pollux/stages/benchmark"
@@ -9,16 +11,18 @@ import (
 	"github.com/pollux/pollux/stages/gemini"
 	"github.com/pollux/pollux/stages/internal/simd"
 	"github.com/pollux/pollux/stages/networks"
+	"github.com/pollux/pollux/stages/neural"
 	"github.com/pollux/pollux/stages/predict"
 	"github.com/pollux/pollux/stages/report"
 	"github.com/pollux/pollux/stages/simulate"
 	"github.com/pollux/pollux/stages/summary"
+	"github.com/pollux/pollux/stages/topology"
 	"github.com/pollux/pollux/workflow"
 )
 
 // All returns the types, roughly in the order of use.
 func All() workflow.Catalogue {
-	return workflow.Catalogue{
+	return slices.Concat(workflow.Catalogue{
 		simulate.Type,
 		download.Any,
 		download.BioGRID,
@@ -33,14 +37,14 @@ func All() workflow.Catalogue {
 		gemini.Mixup,
 		gemini.Embedding,
 		gemini.Average,
-		predict.Type,
+	}, topology.Types, neural.Types, predict.Types, workflow.Catalogue{
 		andes.Compare,
 		andes.Ranked,
 		benchmark.Matching,
 		benchmark.Enrichment,
 		summary.Type,
 		report.Type,
-	}
+	})
 }
 
 // Kernels names the instruction set that the stages use on this processor.

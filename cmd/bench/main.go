@@ -31,6 +31,11 @@ var suites = []struct {
 	{"runner", runner},
 	{"formats", formats},
 	{"andes", andes},
+	{"prediction", prediction},
+	{"topology", topology},
+	{"neural", neural},
+	{"human", human},
+	{"cluster", cluster},
 }
 
 // A bench is a scratch folder and the settings from the environment.

@@ -1,4 +1,3 @@
-# One use of every stage type. No stage reads another's floating-point results, so the keys are the same on every processor.
 stages:
   simulate:   {uses: simulate,   with: {genes: 60, networks: 3, edge_lists: true}}
   networks:   {uses: networks,   in: {files: ./gemini/networks}}
@@ -8,11 +7,9 @@ stages:
   mixup:      {uses: mixup,      in: {diffusion: rwr, weights: ./gemini/clusters.tsv}}
   embedding:  {uses: embedding,  in: {diffusion: mixup}, with: {dim: 8}}
   embedding.average: {uses: embedding.average, in: {networks: networks}, with: {dim: 8, method: pca}}
-  predict:    {uses: predict,    in: {embedding: ./gemini/embedding.mashup.tsv, labels: ../../../testdata/labels.gmt}, with: {epochs: 5, top: 1}}
   annotations: {uses: annotations, in: {associations: ../../../testdata/labels.gmt}}
   andes.compare: {uses: andes.compare, in: {embedding: ./andes/embedding.tsv, sets: ./andes/a.gmt, against: ./andes/b.gmt}, with: {draws: 50, explain: 0}}
   andes.ranked:  {uses: andes.ranked,  in: {embedding: ./andes/embedding.tsv, sets: ./andes/b.gmt, ranking: ./andes/ranking.rnk}, with: {draws: 50}}
   benchmark.matching:   {uses: benchmark.matching,   in: {scores: ./metrics/scores.tsv, truth: ../../../testdata/truth.tsv}}
   benchmark.enrichment: {uses: benchmark.enrichment, in: {scores: ./metrics/scores.tsv, truth: ../../../testdata/truth.tsv}}
   summary: {uses: summary, in: {results: [benchmark.matching, networks]}}
-  report: {uses: report, in: {results: [benchmark.matching, benchmark.enrichment, networks]}}
