@@ -1,9 +1,13 @@
-// Package embeddings serves the stages that read an embedding.
+// Package embeddings serves the stages that make or read an embedding.
 package embeddings
 
 import (
+	"fmt"
 	"io"
+	"math"
+	"slices"
 
+	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/stages/internal/vectors"
 	"github.com/pollux/pollux/workflow"
@@ -18,4 +22,21 @@ func Read(job *workflow.Job, embedding, geneList workflow.File) (m table.Matrix,
 		}
 	}
 	return workflow.Parse(job, embedding, func(name string, r io.Reader) (table.Matrix, error) { return vectors.Read(name, r, genes) })
+}
+
+// Result is the file that Write writes.
+var Result = workflow.Result{Name: "embedding.tsv", Help: "gene, d1, d2, ..."}
+
+// Write adds an embedding to the job's result, unless it has a value that is not finite.
+func Write(job *workflow.Job, genes []string, values linalg.Matrix) error {
+	for i, gene := range genes {
+		if slices.ContainsFunc(values.Row(i), func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }) {
+			return fmt.Errorf("training diverged: the vector of %s is not finite; lower the learning rate", gene)
+		}
+	}
+	m := table.Matrix{RowNames: genes, Values: values}
+	for k := range values.Cols {
+		m.ColNames = append(m.ColNames, fmt.Sprint("d", k+1))
+	}
+	return job.Write(Result.Name, func(w io.Writer) error { return m.Write(w, "gene") })
 }

@@ -1,0 +1,74 @@
+package netmf
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/pollux/pollux/stages/internal/linalg"
+	"github.com/pollux/pollux/stages/internal/network"
+)
+
+// islands is a weighted graph whose last two genes are a component of their own.
+func islands(n int32) *network.Graph {
+	rng, net := rand.New(rand.NewPCG(1, 2)), &network.Network{}
+	for i := range n {
+		net.Genes = append(net.Genes, fmt.Sprintf("g%03d", i))
+		for j := i + 1; j < n; j++ {
+			if j == i+1 && j != n-2 || j < n-2 && rng.IntN(int(5+i)) == 0 {
+				net.Edges = append(net.Edges, network.Edge{From: i, To: j, Weight: 0.1 + rng.Float32()})
+			}
+		}
+	}
+	return net.Graph()
+}
+
+// byDefinition is M in float64, by dense powers.
+func byDefinition(g *network.Graph, window int, negatives float64) *mat.Dense {
+	n, degrees, volume := len(g.Genes), g.Degrees(), 0.0
+	walk, sum := mat.NewDense(n, n, nil), mat.NewDense(n, n, nil)
+	for i := range n {
+		neighbours, weights := g.Row(int32(i))
+		for k, j := range neighbours {
+			walk.Set(i, int(j), float64(weights[k])/degrees[i])
+			volume += float64(weights[k])
+		}
+	}
+	for r := range window {
+		var power mat.Dense
+		power.Pow(walk, r+1)
+		sum.Add(sum, &power)
+	}
+	sum.Apply(func(_, j int, v float64) float64 {
+		return math.Log(max(1, volume/negatives/float64(window)*v/degrees[j]))
+	}, sum)
+	return sum
+}
+
+func TestEveryFormOfTheExactMatrixMeetsTheDefinition(t *testing.T) {
+	g := islands(150)
+	for _, window := range []int{1, 2, 10} {
+		want, m := byDefinition(g, window, 2), NewExact(g, window, 2)
+		whole, _ := m.Whole(linalg.Serial)
+		triangle, _ := m.Triangle(linalg.Serial)
+		genes, rows := append(span(70, 150), 3, 3), linalg.New(82, 150)
+		_ = m.Rows(linalg.Serial, rows, genes)
+		check := func(form string, i int, row []float32) {
+			for j, got := range row {
+				if !(math.Abs(float64(got)-want.At(i, j)) < 1e-5) {
+					t.Fatalf("window %d: %s has %g at (%d, %d), want %g", window, form, got, i, j, want.At(i, j))
+				}
+			}
+		}
+		for i := range whole.Rows {
+			check("Whole", i, whole.Row(i))
+			check("Triangle", i, triangle.Row(i))
+		}
+		for i, gene := range genes {
+			check("Rows", int(gene), rows.Row(i))
+		}
+	}
+}
