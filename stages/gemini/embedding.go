@@ -42,7 +42,7 @@ func eigenWork(step workflow.Step, genes, dim int, gram *workflow.Work) (*workfl
 	}
 	return &workflow.Work{Step: step, Parts: []*workflow.Work{gram}, Needs: workflow.Needs{
 		Memory:  diffusion.GramBytes(genes) + linalg.EigenBytes(genes, dim),
-		Seconds: 60 * float64(genes) * float64(genes) * float64(dim+32) / costPerSecond,
+		Seconds: linalg.EigenSeconds(genes, dim),
 	}}, nil
 }
 

@@ -31,17 +31,35 @@ func subspaceWidth(n, d int) int { return min(n, RoundUp(d+max(32, d/4), simd.La
 // EigenBytes is the memory that TopEigen needs beside its matrix.
 func EigenBytes(n, d int) int64 {
 	p := int64(subspaceWidth(n, d))
+	if isDirect(n, d) {
+		return 4 * int64(n) * int64(d+512)
+	}
 	return 4*4*int64(n)*(p+2*simd.Lanes) + 6*8*p*p
 }
 
+// isDirect reports whether so many vectors are wanted that reducing the whole matrix is quicker than iterating.
+func isDirect(n, d int) bool { return 8*subspaceWidth(n, d) >= n }
+
+// EigenSeconds is about the time of TopEigen on one core.
+func EigenSeconds(n, d int) float64 {
+	square := float64(n) * float64(n)
+	if isDirect(n, d) {
+		return square * (float64(n)/20e9 + float64(d)/60e9)
+	}
+	return square * float64(subspaceWidth(n, d)) / 4e9
+}
+
 // TopEigen returns the d largest eigenvalues of the positive semi-definite a, in
-// descending order, and their eigenvectors as columns.
+// descending order, and their eigenvectors as columns. It uses a up.
 //
-// It is subspace iteration with Chebyshev filters (Zhou and Saad 2007), which,
+// Unless d is a large share of all, it is subspace iteration with Chebyshev filters (Zhou and Saad 2007), which,
 // unlike Lanczos, finds every copy of a repeated eigenvalue. Leading pairs are
 // locked as they converge, so the filters can grow stronger.
 func TopEigen(loop Loop, a *Symmetric, d int) ([]float64, Matrix, error) {
 	n, p := a.N, subspaceWidth(a.N, d)
+	if isDirect(n, d) {
+		return directEigen(loop, a, d)
+	}
 	s := &subspace{
 		a: a, loop: loop, values: make([]float64, p),
 		basis: Random(rand.New(rand.NewPCG(1, 1)), n, p, 1), spare: [2]Matrix{New(n, p), New(n, p)},
@@ -144,12 +162,15 @@ func (s *subspace) rayleighRitz(d int) {
 	if s.err != nil {
 		return
 	}
-	values, vectors, err := DenseEigen(symmetric64(projected))
+	small := NewSymmetric(x.Cols)
+	for i := range small.N {
+		copy(small.Row(i), projected.Row(i))
+	}
+	values, rotation, err := directEigen(s.loop, small, small.N)
 	if s.err = err; err != nil {
 		return
 	}
 	copy(s.values[s.locked:], values)
-	rotation := from64(vectors)
 	s.rotate(x, rotation)
 	s.rotate(y, rotation)
 	squares := make([]float64, x.Cols)

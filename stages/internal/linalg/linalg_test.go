@@ -161,7 +161,7 @@ func TestTopEigen(t *testing.T) {
 			want[k] = value(float64(k))
 		}
 		a := times(times(&q, mat.NewDiagDense(n, want)), q.T())
-		for _, d := range []int{1, 40, n} {
+		for _, d := range []int{1, 16, 40, n} {
 			t.Run(fmt.Sprint(name, "/", d), func(t *testing.T) {
 				values, vectors, err := TopEigen(threaded, symmetric(a), d)
 				must(t, err)
@@ -186,4 +186,16 @@ func BenchmarkProduct(b *testing.B) {
 		must(b, ParallelMul(threaded, z, x, y))
 	}
 	b.ReportMetric(2*n*n*n*float64(b.N)/1e9/b.Elapsed().Seconds(), "Gflop/s")
+}
+
+func TestTopEigenOfDiagonalAndTinyMatrices(t *testing.T) {
+	for _, diagonal := range [][]float64{{0}, {3}, {0, 0}, {2, 2}, {1, 4, 1, 0, 4}, slices.Repeat([]float64{2, 0, 7}, 40)} {
+		n := len(diagonal)
+		a := mat.DenseCopyOf(mat.NewDiagDense(n, diagonal))
+		values, vectors, err := TopEigen(threaded, symmetric(a), n)
+		must(t, err)
+		v := dense(vectors)
+		wantClose(t, times(v.T(), v), identity(n), 1e-6)
+		wantClose(t, times(times(v, mat.NewDiagDense(n, values)), v.T()), a, 1e-5)
+	}
 }
