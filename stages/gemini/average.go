@@ -13,7 +13,7 @@ import (
 
 // Average is the stage type embedding.average.
 var Average = &workflow.Type{
-	Name: "embedding.average", Version: 1, Makes: "embedding", Spec: average{},
+	Name: "embedding.average", Version: 2, Makes: "embedding", Spec: average{},
 	Help:    "Embeds the genes from the networks' mean adjacency, by its PCA, its truncated SVD, or Mashup: the Gemini paper's baselines.",
 	Results: Embedding.Results,
 	Steps:   map[string]workflow.Step{"gram": meanGram{}, "eigenvectors": eigenvectors{}, "components": components{}},

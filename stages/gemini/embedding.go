@@ -14,7 +14,7 @@ import (
 
 // Embedding is the stage type embedding.
 var Embedding = &workflow.Type{
-	Name: "embedding", Version: 1, Makes: "embedding", Spec: embedding{},
+	Name: "embedding", Version: 2, Makes: "embedding", Spec: embedding{},
 	Help: "Embeds the genes by the top eigenvectors of the summed Gram matrices of the log diffusion: Mashup after rwr, Gemini after mixup.",
 	Results: []workflow.Result{
 		{Name: "embedding.tsv", Help: "gene, d1, d2, ..."},

@@ -9,7 +9,7 @@ import (
 )
 
 // batchCols is the most columns of S that are held at once.
-const batchCols = 2048
+const batchCols = 4096
 
 // A mixture lays one or two walks over the collection's genes.
 type mixture struct {

@@ -182,11 +182,14 @@ func (w *Walk) solve(b *block, x linalg.Matrix, wanted []unknown) {
 	// So twice its steps are enough, even if rounding keeps the change above the tolerance.
 	limit := 2 * math.Log(float64(w.tolerance)) / math.Log(1-w.restart)
 	var source [simd.PanelCols]float32
-	for range int(limit) + 2 {
+	for round := range int(limit) + 2 {
 		sweep := func(from, to int32) float32 {
 			return simd.Sweep(x.Data, int(from), b.starts[from:to+1], b.offsets, b.weights, &source, float32(1-w.relaxation), rounding)
 		}
-		change := sweep(0, wanted[0].row)
+		var change float32
+		if round > 0 { // at first, the rows before any source stay zero
+			change = sweep(0, wanted[0].row)
+		}
 		for i, u := range wanted {
 			end := int32(len(b.genes))
 			if i+1 < len(wanted) {
