@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/pollux/pollux/stages/internal/linalg"
+	"github.com/pollux/pollux/stages/internal/nn"
 	"github.com/pollux/pollux/stages/internal/simd"
 )
 
@@ -33,7 +34,7 @@ type Settings struct {
 func (s Settings) Bytes(features, labels int) (total int64) {
 	sizes := slices.Concat([]int{features}, s.Hidden, []int{labels})
 	for i, units := range sizes[1:] {
-		total += 4 * int64(sizes[i]+3*simd.Lanes) * int64(5*units+3*s.Batch+chunkUnits)
+		total += 4 * int64(sizes[i]+3*simd.Lanes) * int64(5*units+3*s.Batch+nn.ChunkRows)
 	}
 	return total
 }
@@ -45,18 +46,24 @@ type Model struct {
 
 	data     Data
 	settings Settings
-	layers   []*layer
-	logits   linalg.Matrix // of one chunk of labels
-	pending  [][]int32     // for each sample in the batch, its labels beyond that chunk
-	steps    int
+	layers   []*nn.Dense
+	adam     *nn.Adam
+	team     *nn.Team      // of one core, as folds run side by side
+	features linalg.Matrix // of the batch
+	pending  [][]int32     // for each sample in the batch, its labels beyond the current chunk
 }
 
 func newModel(rng *rand.Rand, data Data, settings Settings) *Model {
-	m := &Model{data: data, settings: settings, logits: linalg.New(chunkUnits, settings.Batch)}
+	m := &Model{data: data, settings: settings, team: nn.NewTeam(linalg.Serial), features: linalg.New(settings.Batch, data.Features.Cols)}
 	sizes := slices.Concat([]int{data.Features.Cols}, settings.Hidden, []int{data.Labels})
+	var weights []*nn.Parameter
 	for i, units := range sizes[1:] {
-		m.layers = append(m.layers, newLayer(rng, sizes[i], units, settings.Batch))
+		bound := 1 / math.Sqrt(float64(sizes[i]))
+		m.layers = append(m.layers, nn.NewDense(rng, nn.Shape{Inputs: sizes[i], Units: units, Bias: true, Shards: 1}, bound, bound))
+		weights = append(weights, m.layers[i].Weights)
 	}
+	m.adam = nn.NewAdam(settings.Rate, weights...)
+	m.adam.Scale = float64(settings.Batch * data.Labels) // the loss is a mean over so many values
 	return m
 }
 
@@ -78,7 +85,7 @@ func Train(rng *rand.Rand, data Data, train, valid []int, settings Settings, wat
 		if loss < bestLoss {
 			bestLoss, m.BestEpoch = loss, m.Epochs
 			for i, l := range m.layers {
-				best[i] = append(best[i][:0], l.weights.Data...)
+				best[i] = append(best[i][:0], l.Weights.Data...)
 			}
 		}
 		if err := watch(m); err != nil {
@@ -86,30 +93,39 @@ func Train(rng *rand.Rand, data Data, train, valid []int, settings Settings, wat
 		}
 	}
 	for i, l := range m.layers {
-		copy(l.weights.Data, best[i])
+		copy(l.Weights.Data, best[i])
 	}
 	return m, nil
 }
 
 // load runs a batch through the hidden layers, and returns the last layer.
 // Columns beyond a short batch keep earlier samples, which callers ignore.
-func (m *Model) load(batch []int) *layer {
-	l := m.layers[0]
+func (m *Model) load(batch []int) *nn.Dense {
 	m.pending = m.pending[:0]
 	for column, sample := range batch {
-		copy(l.bySample.Row(column), m.data.Features.Row(sample))
+		copy(m.features.Row(column), m.data.Features.Row(sample))
 		m.pending = append(m.pending, m.data.LabelsOf[sample])
 	}
-	l.in.RowRange(0, l.inputs).CopyFrom(l.bySample.ColRange(0, l.inputs).T())
+	l := m.layers[0]
+	l.Input(m.settings.Batch).CopyFrom(m.features.T())
 	for _, next := range m.layers[1:] {
-		l.forward(next.in.RowRange(0, l.units), 0)
-		out := next.in.Data[:l.units*next.in.RowStep]
-		for i, v := range out {
-			out[i] = keepIfPositive(v, v)
-		}
+		out := next.Input(m.settings.Batch)
+		l.Forward(m.team, out)
+		keepWherePositive(out, out)
 		l = next
 	}
 	return l
+}
+
+func values(m linalg.Matrix) []float32 { return m.Data[:m.Rows*m.RowStep] }
+
+// keepWherePositive zeroes m where test is not above 0, without a branch to mispredict.
+func keepWherePositive(m, test linalg.Matrix) {
+	kept := values(m)
+	for i, v := range values(test)[:len(kept)] {
+		bits := int32(math.Float32bits(v))
+		kept[i] = math.Float32frombits(math.Float32bits(kept[i]) & uint32((-bits&^bits)>>31))
+	}
 }
 
 // positives visits the batch's true labels below to that it has not yet visited.
@@ -123,47 +139,33 @@ func (m *Model) positives(to int, visit func(label, column int)) {
 }
 
 func (m *Model) step(batch []int) {
-	// The loss is a mean over Batch·Labels values. Adam ignores a constant factor but
-	// for its epsilon, so the factor goes there, and gradients stay far from denormal.
-	m.steps++
-	correction := math.Sqrt(1 - math.Pow(simd.AdamBeta2, float64(m.steps)))
-	step := adamStep{
-		rate:    float32(m.settings.Rate * correction / (1 - math.Pow(simd.AdamBeta1, float64(m.steps)))),
-		epsilon: float32(1e-8 * correction * float64(m.settings.Batch*m.data.Labels)),
-	}
-	last := m.load(batch)
-	last.learn(step, len(m.layers) > 1, func(from, to int) linalg.Matrix {
-		out := m.logits.RowRange(0, to-from)
-		last.forward(out, from)
-		values := out.Data[:out.Rows*out.RowStep]
-		simd.Sigmoid(values)
-		m.positives(to, func(label, column int) { out.Row(label - from)[column]-- })
+	m.adam.Begin()
+	_, gradient := m.load(batch).Fit(m.team, m.adam, len(m.layers) > 1, func(out linalg.Matrix, from int) float64 {
+		simd.Sigmoid(values(out))
+		m.positives(from+out.Rows, func(label, column int) { out.Row(label - from)[column]-- })
 		if len(batch) < out.Cols {
 			out.ColRange(len(batch), out.Cols).Clear()
-			simd.Axpy(values, values, float32(out.Cols)/float32(len(batch))-1)
+			simd.Axpy(values(out), values(out), float32(out.Cols)/float32(len(batch))-1)
 		}
-		return out
+		return 0 // only the validation loss is of use
 	})
 	for i := len(m.layers) - 2; i >= 0; i-- {
-		m.layers[i].learn(step, i > 0, m.layers[i+1].inGradient.RowRange)
+		keepWherePositive(gradient, m.layers[i+1].Input(m.settings.Batch))
+		gradient = m.layers[i].Backward(m.team, m.adam, i > 0, gradient)
 	}
 }
 
 // loss is the mean of log(1 + eᶻ) − yz.
 func (m *Model) loss(samples []int) (total float64) {
 	for batch := range slices.Chunk(samples, m.settings.Batch) {
-		last := m.load(batch)
-		for from := 0; from < last.units; from += chunkUnits {
-			out := m.logits.RowRange(0, min(chunkUnits, last.units-from))
-			last.forward(out, from)
-			m.positives(from+out.Rows, func(label, column int) { total -= float64(min(out.At(label-from, column), simd.ExpLimit)) })
-			values := out.Data[:out.Rows*out.RowStep]
-			simd.Exp(values)
+		total += m.load(batch).Score(m.team, func(out linalg.Matrix, from int) (sum float64) {
+			m.positives(from+out.Rows, func(label, column int) { sum -= float64(min(out.At(label-from, column), simd.ExpLimit)) })
+			simd.Exp(values(out))
 			if len(batch) < out.RowStep {
 				out.ColRange(len(batch), out.RowStep).Clear()
 			}
-			total += float64(simd.Log1p(values))
-		}
+			return sum + float64(simd.Log1p(values(out)))
+		})
 	}
 	return total / float64(len(samples)*m.data.Labels)
 }
@@ -172,7 +174,7 @@ func (m *Model) loss(samples []int) (total float64) {
 func (m *Model) Logits(samples []int) linalg.Matrix {
 	all, part, done := linalg.New(m.data.Labels, len(samples)), linalg.New(m.data.Labels, m.settings.Batch), 0
 	for batch := range slices.Chunk(samples, m.settings.Batch) {
-		m.load(batch).forward(part, 0)
+		m.load(batch).Forward(m.team, part)
 		all.ColRange(done, done+len(batch)).CopyFrom(part.ColRange(0, len(batch)))
 		done += len(batch)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pollux/pollux/stages/internal/golden"
 	"github.com/pollux/pollux/stages/internal/linalg"
+	"github.com/pollux/pollux/stages/internal/nn"
 	"github.com/pollux/pollux/stages/internal/simd"
 )
 
@@ -33,10 +34,10 @@ func exactLoss(m *Model, samples []int) (total float64) {
 			values = append(values, float64(v))
 		}
 		for depth, l := range m.layers {
-			next := make([]float64, l.units)
+			next := make([]float64, l.Units)
 			for unit := range next {
 				for i, v := range append(values, 1) {
-					next[unit] += v * float64(l.weights.At(unit, i))
+					next[unit] += v * float64(l.Weights.At(unit, i))
 				}
 				if depth < len(m.layers)-1 {
 					next[unit] = max(0, next[unit])
@@ -57,8 +58,8 @@ func exactLoss(m *Model, samples []int) (total float64) {
 func TestLossGradientAndFirstStep(t *testing.T) {
 	for _, size := range []int{20, 13} { // a whole batch, and a short one
 		rng := rand.New(rand.NewPCG(1, 0))
-		data, all := signs(rng, size, 7, chunkUnits+5)
-		settings := Settings{Hidden: []int{chunkUnits + 3, 9}, Batch: 20, Rate: 0.001}
+		data, all := signs(rng, size, 7, nn.ChunkRows+5)
+		settings := Settings{Hidden: []int{nn.ChunkRows + 3, 9}, Batch: 20, Rate: 0.001}
 		before, after := newModel(rand.New(rand.NewPCG(2, 0)), data, settings), newModel(rand.New(rand.NewPCG(2, 0)), data, settings)
 		if got, want := before.loss(all), exactLoss(before, all); math.Abs(got-want) > 1e-6 {
 			t.Fatalf("the loss is %g, want %g", got, want)
@@ -66,17 +67,17 @@ func TestLossGradientAndFirstStep(t *testing.T) {
 		after.step(all)
 		for depth, l := range before.layers {
 			for range 40 {
-				unit, input := rng.IntN(l.units), rng.IntN(l.inputs+1)
-				w := l.weights.At(unit, input)
+				unit, input := rng.IntN(l.Units), rng.IntN(l.Inputs+1)
+				w := l.Weights.At(unit, input)
 				up, down := w+1e-5, w-1e-5
 				lossAt := func(v float32) float64 {
-					l.weights.Set(unit, input, v)
-					defer l.weights.Set(unit, input, w)
+					l.Weights.Set(unit, input, v)
+					defer l.Weights.Set(unit, input, w)
 					return exactLoss(before, all)
 				}
 				want := (lossAt(up) - lossAt(down)) / float64(up-down)
-				got := float64(after.layers[depth].moment1.At(unit, input)) / (1 - simd.AdamBeta1) / float64(settings.Batch*data.Labels)
-				moved, wantMoved := float64(after.layers[depth].weights.At(unit, input)-w), -settings.Rate*want/(math.Abs(want)+1e-8)
+				got := float64(after.adam.Momentum(after.layers[depth].Weights).At(unit, input)) / (1 - simd.AdamBeta1) / float64(settings.Batch*data.Labels)
+				moved, wantMoved := float64(after.layers[depth].Weights.At(unit, input)-w), -settings.Rate*want/(math.Abs(want)+1e-8)
 				if math.Abs(got-want) > 1e-9+1e-3*math.Abs(want) || math.Abs(moved-wantMoved) > 1e-6 {
 					t.Fatalf("layer %d, weight (%d, %d): gradient %g and step %g, want %g and %g", depth, unit, input, got, moved, want, wantMoved)
 				}

@@ -1,0 +1,29 @@
+package nn
+
+import (
+	"encoding/binary"
+	"io"
+)
+
+// A State is all that training changes, as pointers to numbers and slices of them.
+type State []any
+
+// Save writes the numbers.
+func (s State) Save(w io.Writer) error {
+	for _, part := range s {
+		if err := binary.Write(w, binary.LittleEndian, part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Restore overwrites the numbers with those that Save wrote for a model of the same shape.
+func (s State) Restore(r io.Reader) error {
+	for _, part := range s {
+		if err := binary.Read(r, binary.LittleEndian, part); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,43 @@
+package nn
+
+import (
+	"math/rand/v2"
+
+	"github.com/pollux/pollux/stages/internal/linalg"
+	"github.com/pollux/pollux/stages/internal/simd"
+)
+
+// A Wide layer is a first layer without bias, for far more inputs than units. So that
+// a chunk still fits in cache, its weights have a row for each input, and its input one for each sample.
+type Wide struct {
+	Weights  *Parameter
+	units    int
+	in       linalg.Matrix
+	bySample panels
+	shards   shards
+}
+
+// NewWide draws the weights uniformly from within the bound.
+func NewWide(rng *rand.Rand, inputs, units int, bound float64) *Wide {
+	weights := linalg.New(inputs, linalg.RoundUp(units, simd.Lanes))
+	for input := range inputs {
+		Randomise(rng, weights.Row(input)[:units], bound)
+	}
+	return &Wide{Weights: &Parameter{Matrix: weights}, units: units, shards: newShards(weights, MaxShards)}
+}
+
+// Forward returns the units' sums, which last until the next call. in must last until Backward.
+func (l *Wide) Forward(team *Team, in linalg.Matrix) linalg.Matrix {
+	l.in = in
+	return l.shards.sum(team, in.Cols, l.units, in.Rows, func(s *shard, from, to int) {
+		linalg.MulAdd(s.sum, l.Weights.RowRange(from, to).ColRange(0, l.units).T(), in.ColRange(from, to).T(), 1)
+	})
+}
+
+// Backward takes a step.
+func (l *Wide) Backward(team *Team, adam *Adam, outGradient linalg.Matrix) {
+	l.bySample = l.bySample.transposeOf(team, outGradient)
+	l.shards.each(team, l.in.Cols, func(s *shard, from, to int) {
+		s.update(adam, l.Weights, from, l.in.ColRange(from, to).T(), l.bySample)
+	})
+}
