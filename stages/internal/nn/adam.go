@@ -85,8 +85,8 @@ func (a *Adam) Begin() (loss float64) {
 	return loss
 }
 
-// Update moves p's rows from the given one on. The gradient is laid out like them, and is
-// overwritten. A step updates each row once; calls for different rows may run side by side.
+// Update moves p's rows from the given one on. The gradient is laid out like them, and a
+// penalty is added to it. A step updates each row once; calls for different rows may run side by side.
 func (a *Adam) Update(p *Parameter, from int, gradient linalg.Matrix) {
 	s := a.slots[p]
 	if s == nil {

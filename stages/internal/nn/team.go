@@ -47,6 +47,9 @@ func (t *Team) Blocks(n, size int, body func(from, to int)) { _ = linalg.Blocks(
 // Mul sets c to a·b.
 func (t *Team) Mul(c, a, b linalg.Matrix) { _ = linalg.ParallelMul(t.run, c, a, b) }
 
+// MulAdd adds a·b to c.
+func (t *Team) MulAdd(c, a, b linalg.Matrix) { _ = linalg.ParallelMulAdd(t.run, c, a, b, 1) }
+
 // Copy overwrites dst with src, which may be transposed.
 func (t *Team) Copy(dst, src linalg.Matrix) {
 	t.Blocks(dst.Rows, 64, func(from, to int) { dst.RowRange(from, to).CopyFrom(src.RowRange(from, to)) })
