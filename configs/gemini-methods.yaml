@@ -10,9 +10,10 @@ params:
   dim:      {type: int, default: 200, help: the paper takes 400 for human and mouse}
   seed: 1
   method: gemini
+  bionic_epochs: {type: int, default: 3000, help: the most that BIONIC may train for}
 
 sweep:
-  method: [gemini, mashup, mean_mashup, mean_svd, mean_pca]
+  method: [gemini, mashup, mean_mashup, mean_svd, mean_pca]   # for BIONIC, which trains far longer: --sweep method=gemini,mashup,bionic
 
 stages:
   # Downloads, which run only if you give no files of your own. Text mining reads the papers that the labels come from, so it is left out.
@@ -33,6 +34,7 @@ stages:
   mean_mashup: {lazy: true, uses: embedding.average, in: {networks: networks}, with: {dim: $dim, method: mashup}}
   mean_svd:    {lazy: true, uses: embedding.average, in: {networks: networks}, with: {dim: $dim, method: svd}}
   mean_pca:    {lazy: true, uses: embedding.average, in: {networks: networks}, with: {dim: $dim, method: pca}}
+  bionic:      {lazy: true, uses: embedding.bionic,  in: {networks: networks}, with: {dim: $dim, seed: $seed, epochs: $bionic_epochs}}
 
   predict: {uses: predict, in: {embedding: $method, labels: $labels}}
   report:

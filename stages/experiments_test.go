@@ -3,10 +3,12 @@ package stages_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/pollux/pollux/configs"
+	"github.com/pollux/pollux/stages"
 	"github.com/pollux/pollux/stages/internal/golden"
 	"github.com/pollux/pollux/workflow"
 )
@@ -32,6 +34,22 @@ func TestThePapersExperimentsRunOnDownloadsAndOnOwnFiles(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestBIONICJoinsTheComparisonOnlyOnRequest(t *testing.T) {
+	made := runWorkflow(t, "stages: {s: {uses: simulate, with: {genes: 100, networks: 2, edge_lists: true}}}")
+	source, _ := configs.Workflow("gemini-methods")
+	set, l := []string{"networks=" + made.path("s/edges"), "labels=" + made.path("s/sets.gmt"), "dim=8", "bionic_epochs=2"}, newLab(t)
+	if slices.Contains(l.compile(source, set...).Stages(), "bionic") {
+		t.Error("BIONIC runs unasked")
+	}
+	graph, err := workflow.Compile(workflow.Request{Source: source, Set: set, Sweep: []string{"method=gemini,bionic"}}, stages.All())
+	golden.Must(t, err)
+	record, err := workflow.Run(t.Context(), graph, l.Options)
+	golden.Must(t, err)
+	if r := (run{record, t, l.Out}); r.metrics("bionic")["epochs"] != 2 || r.metrics("predict/method=bionic")["max_f1"] == 0 || !strings.Contains(r.text("report/report.html"), "bionic") {
+		t.Errorf("%s", r.JSON())
 	}
 }
 
