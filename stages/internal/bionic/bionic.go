@@ -25,7 +25,7 @@ type Settings struct {
 
 func (s Settings) width() int { return s.Heads * s.HeadSize }
 
-// A Network's weights are at most 1. Positions says where each of its genes stands among all.
+// A Network has weights of at most 1. Positions says where each of its genes stands among all.
 type Network struct {
 	*network.Graph
 	Positions []int32
