@@ -29,7 +29,7 @@ type Cache struct {
 	unsynced sync.Map // of Digest
 
 	mu sync.Mutex
-	// writes counts how often this process has written each blob, less the drops. Different tasks can write the same bytes.
+	// writes counts how often this run's tasks have written each blob, less the drops. Different tasks can write the same bytes.
 	writes map[Digest]int
 }
 
@@ -107,7 +107,9 @@ func (c *Cache) Has(ctx context.Context, blob Blob) bool {
 }
 
 // Write stores what write writes as a blob.
-func (c *Cache) Write(write func(io.Writer) error) (blob Blob, err error) {
+func (c *Cache) Write(write func(io.Writer) error) (Blob, error) { return c.write(true, write) }
+
+func (c *Cache) write(counted bool, write func(io.Writer) error) (blob Blob, err error) {
 	err = c.disk.write(c.session.scratch, func(file *os.File) (string, error) {
 		blob, err = Measure(file, func(w io.Writer) error {
 			buffered := bufio.NewWriterSize(w, 64<<10)
@@ -116,13 +118,18 @@ func (c *Cache) Write(write func(io.Writer) error) (blob Blob, err error) {
 			}
 			return buffered.Flush()
 		})
-		c.unsynced.Store(blob.Digest, true)
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.writes[blob.Digest]++
+		if c.unsynced.Store(blob.Digest, true); counted {
+			c.count(blob.Digest, 1)
+		}
 		return blobName(blob.Digest), err
 	})
 	return blob, err
+}
+
+func (c *Cache) count(digest Digest, change int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.writes[digest] += change
 }
 
 // Adopt stores a file from a scratch folder, by moving it unless it is a link of either kind.
@@ -210,15 +217,25 @@ func (c *Cache) store(ctx context.Context, record *Record) error {
 	return c.putRecord(ctx, record)
 }
 
-// Drop deletes a local record that has served its purpose, and its blobs but for those of keep, and those that were written for another too.
+// Drop deletes, here and in an Exchange, a record that has served its purpose, and its
+// blobs but for those of keep, and those that were written for another too.
 func (c *Cache) Drop(ctx context.Context, record, keep *Record) error {
-	err := c.Delete(ctx, recordName(record.Key))
+	names := []string{recordName(record.Key)}
+	err := c.Delete(ctx, names[0])
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	for _, file := range record.Files {
 		c.writes[file.Digest] = max(0, c.writes[file.Digest]-1)
 		if err == nil && c.writes[file.Digest] == 0 && !slices.ContainsFunc(keep.Files, func(f File) bool { return f.Blob == file.Blob }) {
-			err = c.Delete(ctx, blobName(file.Digest))
+			err, names = c.Delete(ctx, blobName(file.Digest)), append(names, blobName(file.Digest))
+		}
+	}
+	c.mu.Unlock()
+	if r := c.remote; r != nil && r.essential {
+		for _, name := range names {
+			err = errors.Join(err, r.request(func(ctx context.Context) error { return r.Delete(ctx, name) }))
+		}
+		for _, file := range record.Files {
+			r.blobs.Delete(file.Digest)
 		}
 	}
 	return err

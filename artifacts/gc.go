@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// How long the digest of a user's file is remembered, and an unfinished download kept.
-const stampLife, partialLife = 90 * 24 * time.Hour, 7 * 24 * time.Hour
+// How long the digest of a user's file is remembered, an unfinished download kept, and a job may wait in a cluster's queue.
+const stampLife, partialLife, jobLife = 90 * 24 * time.Hour, 7 * 24 * time.Hour, 30 * 24 * time.Hour
 
 // A Policy says what Collect keeps.
 type Policy struct {
@@ -89,9 +89,9 @@ func (s Store) Collect(ctx context.Context, policy Policy, now time.Time) (c Col
 	return c, err
 }
 
-// litter returns the temporary files of killed writers, and old stamps, downloads and run records.
+// litter returns the temporary files of killed writers, and old stamps, downloads, jobs' files and run records.
 func (s Store) litter(ctx context.Context, now time.Time, runLife time.Duration) (litter []Object, err error) {
-	for folder, life := range map[string]time.Duration{tmpFolder: leaseLife, stampFolder: stampLife, partialFolder: partialLife, runFolder: runLife} {
+	for folder, life := range map[string]time.Duration{tmpFolder: leaseLife, stampFolder: stampLife, partialFolder: partialLife, jobFolder: jobLife, runFolder: runLife} {
 		objects, err := s.List(ctx, folder)
 		if err != nil {
 			return nil, err

@@ -15,18 +15,20 @@ import (
 	"golang.org/x/sync/singleflight"
 )
 
-// A remote is a shared store behind a Cache. Nothing depends on it: after its
-// first failure it is left alone, and the run goes on with the local store.
+// A remote is a shared store behind a Cache. Unless it is an Exchange, nothing depends
+// on it: after its first failure it is left alone, and the run goes on with the local store.
 type remote struct {
 	Store
-	local    *Cache
-	readOnly bool
-	release  func(context.Context)
+	local     *Cache
+	readOnly  bool
+	essential bool // as an Exchange
+	release   func(context.Context)
 
 	// ctx ends when the remote fails or the run is stopped.
 	ctx      context.Context
 	stop     context.CancelFunc
 	failOnce sync.Once
+	broken   atomic.Pointer[error] // why an essential one failed
 	requests *semaphore.Weighted
 	uploads  sync.WaitGroup
 
@@ -47,7 +49,7 @@ func (o *onces[K]) do(key K, work func() error) error {
 
 // Attach puts a remote store behind the cache, after checking that it can be used.
 func (c *Cache) Attach(ctx context.Context, backend Backend, readOnly bool) error {
-	r := &remote{Store: Store{backend}, local: c, readOnly: readOnly, release: func(context.Context) {}, requests: semaphore.NewWeighted(transfers)}
+	r := c.newRemote(ctx, backend, readOnly)
 	if _, err := r.List(ctx, leaseFolder); err != nil {
 		return fmt.Errorf("cannot read the remote %s: %w", backend, err)
 	}
@@ -57,18 +59,26 @@ func (c *Cache) Attach(ctx context.Context, backend Backend, readOnly bool) erro
 			return fmt.Errorf("cannot write to the remote %s: %w", backend, err)
 		}
 	}
-	r.ctx, r.stop = context.WithCancel(ctx)
 	c.remote = r
 	return nil
 }
 
-// request runs one transfer when its turn comes. Any error but a lost object ends the remote.
+func (c *Cache) newRemote(ctx context.Context, backend Backend, readOnly bool) *remote {
+	r := &remote{Store: Store{backend}, local: c, readOnly: readOnly, release: func(context.Context) {}, requests: semaphore.NewWeighted(transfers)}
+	r.ctx, r.stop = context.WithCancel(ctx)
+	return r
+}
+
+// request runs one transfer when its turn comes. Any error but a lost object ends a remote that is not essential.
 func (r *remote) request(transfer func(ctx context.Context) error) error {
 	err := r.requests.Acquire(r.ctx, 1)
 	if err != nil {
 		return err
 	}
 	defer r.requests.Release(1)
+	if r.essential {
+		return r.insist(transfer)
+	}
 	if err = transfer(r.ctx); err != nil && !isLost(err) && r.ctx.Err() == nil {
 		r.failOnce.Do(func() {
 			r.local.log.Warn("the remote failed; going on without it, and the next run uploads what it lacks", "remote", r.String(), "error", err)
@@ -141,7 +151,7 @@ func (r *remote) download(ctx context.Context, file File) error {
 	_, err, _ := r.downloading.Do(file.Digest.String(), func() (any, error) {
 		var diskErr error // the local disk's faults are not the remote's
 		err := r.request(func(ctx context.Context) (err error) {
-			_, diskErr = r.local.Write(func(w io.Writer) error {
+			_, diskErr = r.local.write(false, func(w io.Writer) error {
 				disk := &watchedWriter{Writer: w}
 				if err = r.read(ctx, file.Blob, CopyTo(disk)); disk.err != nil {
 					err = nil
@@ -153,6 +163,8 @@ func (r *remote) download(ctx context.Context, file File) error {
 		})
 		if err == nil {
 			return nil, diskErr
+		} else if r.essential && !isLost(err) {
+			return nil, err
 		}
 		r.damaged.Store(file.Digest, true)
 		r.blobs.Delete(file.Digest)
@@ -207,20 +219,22 @@ func (r *remote) upload(record *Record) error {
 				return nil
 			})
 		}
-		if err := each(r.ctx, record.AllFiles(), func(_ int, file File) error { return r.uploadBlob(file.Blob) }); err != nil {
+		if err := each(r.ctx, record.AllFiles(), func(_ int, file File) error {
+			return r.uploadFrom(r.local.disk.path(blobName(file.Digest)), file.Blob)
+		}); err != nil {
 			return err
 		}
 		return r.request(func(ctx context.Context) error { return r.putRecord(ctx, record) })
 	})
 }
 
-func (r *remote) uploadBlob(blob Blob) error {
+func (r *remote) uploadFrom(path string, blob Blob) error {
 	err := r.blobs.do(blob.Digest, func() error {
 		if r.hasBlob(blob) {
 			return nil
 		}
 		return r.request(func(ctx context.Context) error {
-			f, err := os.Open(r.local.disk.path(blobName(blob.Digest)))
+			f, err := os.Open(path)
 			if err != nil {
 				return err
 			}

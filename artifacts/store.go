@@ -17,6 +17,7 @@ const (
 	recordFolder = "v1/records"
 	leaseFolder  = "v1/leases"
 	tmpFolder    = "v1/tmp"
+	jobFolder    = "v1/jobs"
 	// Only a local cache has these.
 	scratchFolder = "v1/scratch"
 	stampFolder   = "v1/stamps"
