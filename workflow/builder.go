@@ -143,6 +143,7 @@ func (b *builder) settings(n *node) {
 	read(body, "export", func(v *syntax.Node) (err error) { n.export, err = parseAs[bool](v, ""); return err })
 	read(body, "retries", func(v *syntax.Node) (err error) { n.retries, err = parseAs[int](v, "0"); return err })
 	read(resources, "cpus", func(v *syntax.Node) (err error) { n.needs.CPUs, err = parseAs[int](v, "1"); return err })
+	read(resources, "gpus", func(v *syntax.Node) (err error) { n.gpus, err = parseAs[int](v, "0"); return err })
 	read(resources, "memory", func(v *syntax.Node) (err error) { n.needs.Memory, err = ParseBytes(v.Text); return err })
 	read(resources, "time", func(v *syntax.Node) (err error) {
 		if n.deadline, err = ParseDuration(v.Text); err == nil && n.deadline == 0 {

@@ -60,6 +60,11 @@ func (s *sandbox) prepare(c command) error {
 		}
 		s.env = append(s.env, name+"="+value)
 	}
+	for _, name := range []string{"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"} { // by which a scheduler says whose GPUs are whose
+		if value, set := os.LookupEnv(name); set && s.gpus > 0 {
+			s.env = append(s.env, name+"="+value)
+		}
+	}
 	for name, value := range c.With {
 		s.env = append(s.env, name+"="+value)
 	}

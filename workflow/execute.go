@@ -59,21 +59,29 @@ func (r *runner) compute(ctx context.Context, p *piece) (*artifacts.Record, erro
 		return nil, err
 	}
 	request := gate.Request{Cores: min(p.needs.CPUs, r.Jobs), Memory: p.needs.Memory, Rank: [2]int{p.stage.index, p.rank}}
+	door, away := r.gate, r.goesAway(ctx, p, parts)
+	attempt := func() (*artifacts.Record, error) { return r.attempt(ctx, p, parts, request.Cores) }
+	if away {
+		door, request.Cores, request.Memory = r.away.gate, 1, 0
+		attempt = func() (*artifacts.Record, error) { return r.dispatch(ctx, p, parts) }
+	}
 	for {
-		if err := r.gate.Enter(request); err != nil {
+		if err := door.Enter(request); err != nil {
 			return nil, err
 		}
 		if release := r.Cache.Claim(p.key); release != nil {
 			defer release()
-			record, computed, err := r.execute(ctx, p, parts, request.Cores)
+			record, computed, err := r.execute(ctx, p, attempt)
 			r.stopAfter(err)
-			r.gate.Leave(request) // committing only waits for the disk
+			door.Leave(request) // committing only waits for the disk
 			if computed {
-				err = r.commit(ctx, p, record, parts)
+				err = r.commit(ctx, p, record, parts, !p.transient && !away)
+			} else if err == nil {
+				err = r.dropLeftovers(ctx, p, record)
 			}
 			return record, err
 		}
-		r.gate.Leave(request)
+		door.Leave(request)
 		r.Log.Debug("waiting for another process", "stage", p.stage.id, "task", p.task.maker())
 		if err := r.Cache.AwaitClaim(ctx, p.key); err != nil {
 			return nil, err
@@ -92,7 +100,7 @@ func firstCause(errs []error) error {
 }
 
 // execute runs a claimed piece, unless it has been stored meanwhile.
-func (r *runner) execute(ctx context.Context, p *piece, parts []*artifacts.Record, cores int) (record *artifacts.Record, computed bool, err error) {
+func (r *runner) execute(ctx context.Context, p *piece, attempt func() (*artifacts.Record, error)) (record *artifacts.Record, computed bool, err error) {
 	if r.wanted(p) {
 		if record, err := r.Cache.LookupLocal(ctx, p.key); record != nil || err != nil {
 			return record, false, err
@@ -104,19 +112,17 @@ func (r *runner) execute(ctx context.Context, p *piece, parts []*artifacts.Recor
 		}
 	}
 	r.advance(p, 0)
-	started := time.Now()
-	record, err = r.attempt(ctx, p, parts, cores)
-	for tries := 1; err != nil && tries <= p.stage.retries && ctx.Err() == nil && !isLost(err); tries++ {
+	record, err = attempt()
+	for tries := 1; err != nil && tries <= p.stage.retries && ctx.Err() == nil && !isLost(err) && !errors.Is(err, ErrStopping); tries++ {
 		r.Log.Warn("trying again", "stage", p.stage.id, "retry", tries, "of", p.stage.retries, "error", err)
-		record, err = r.attempt(ctx, p, parts, cores)
+		record, err = attempt()
 	}
-	if p.needs.Memory >= 128<<20 {
-		debug.FreeOSMemory() // the next task is about to be promised this memory
-	}
-	if err != nil {
-		return nil, false, err
-	}
-	record.Key, record.Seconds = p.key, time.Since(started).Seconds()
+	return record, err == nil, err
+}
+
+// complete adds to what a step wrote the things that its record takes from the piece and its parts.
+func (r *runner) complete(record *artifacts.Record, p *piece, parts []*artifacts.Record, took time.Duration) {
+	record.Key, record.Seconds = p.key, took.Seconds()
 	notes := slices.Clone(p.notes)
 	for i, part := range parts {
 		record.Seconds, notes = record.Seconds+part.Seconds, append(notes, part.Notes...)
@@ -125,14 +131,13 @@ func (r *runner) execute(ctx context.Context, p *piece, parts []*artifacts.Recor
 		}
 	}
 	record.Notes = append(notes, record.Notes...)
-	return record, true, nil
-}
-
-func (r *runner) commit(ctx context.Context, p *piece, record *artifacts.Record, parts []*artifacts.Record) error {
 	if r.forced[p.stage.node] || p.previous != nil {
 		record.Replaces = time.Now().UTC()
 	}
-	if err := r.Cache.Commit(ctx, record, !p.transient); err != nil {
+}
+
+func (r *runner) commit(ctx context.Context, p *piece, record *artifacts.Record, parts []*artifacts.Record, share bool) error {
+	if err := r.Cache.Commit(ctx, record, share); err != nil {
 		return err
 	}
 	r.fresh.Store(p.key, true)
@@ -154,31 +159,32 @@ func (r *runner) commit(ctx context.Context, p *piece, record *artifacts.Record,
 
 func (r *runner) newJob(ctx context.Context, p *piece, cores int) *Job {
 	return &Job{
-		Context: ctx, Log: r.Log.With("stage", p.stage.id), task: p.task, files: r.files, gate: r.gate, cores: cores,
+		Context: ctx, Log: r.Log.With("stage", p.stage.id), task: p.task, files: r.files, gate: r.gate, cores: cores, gpus: p.stage.gpus,
 		progress: func(fraction float64) { r.advance(p, fraction) }, written: map[string]File{},
 	}
 }
 
 // attempt runs the step that the task describes. Nothing else of the stage reaches it.
 func (r *runner) attempt(ctx context.Context, p *piece, parts []*artifacts.Record, cores int) (*artifacts.Record, error) {
+	started := time.Now()
+	if p.needs.Memory >= 128<<20 {
+		defer debug.FreeOSMemory() // the next task is about to be promised this memory
+	}
 	if limit := p.stage.deadline; limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("it ran past its time limit of %v", limit))
 		defer cancel()
 	}
-	job, needed := r.newJob(ctx, p, cores), []File{}
+	job := r.newJob(ctx, p, cores)
 	if p.previous != nil {
 		job.Previous = p.previous.Sources
 	}
-	if p.task.Step != "" {
-		needed = p.task.files()
-	}
 	for _, part := range parts {
-		job.Parts, needed = append(job.Parts, Member{Files: part.Files}), append(needed, part.Files...)
+		job.Parts = append(job.Parts, Member{Files: part.Files})
 	}
 	step, err := p.task.decode(p.stage.typ)
 	if err == nil {
-		err = r.files.fetch(ctx, needed)
+		err = r.files.fetch(ctx, p.reads(parts))
 	}
 	if err == nil {
 		err = guarded(ctx, func() error { return step.(Step).Run(job) })
@@ -202,7 +208,22 @@ func (r *runner) attempt(ctx context.Context, p *piece, parts []*artifacts.Recor
 	if r.measured[p.stage.node] && job.commandPeak > 0 {
 		p.stage.entry.Memory = job.commandPeak
 	}
-	return job.result()
+	record, err := job.result()
+	if err == nil {
+		r.complete(record, p, parts, time.Since(started))
+	}
+	return record, err
+}
+
+// reads returns the files that a piece is sure to read. A stage's Spec may just pass its inputs on.
+func (p *piece) reads(parts []*artifacts.Record) (files []File) {
+	if p.task.Step != "" {
+		files = p.task.files()
+	}
+	for _, part := range parts {
+		files = append(files, part.Files...)
+	}
+	return files
 }
 
 // guarded turns a panic into an error, and leaves behind work that does not heed its context.

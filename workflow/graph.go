@@ -32,6 +32,7 @@ type node struct {
 	export   bool
 	retries  int
 	needs    Needs // what the workflow sets, over the type's estimates
+	gpus     int
 	deadline time.Duration
 }
 

@@ -36,6 +36,7 @@ type Job struct {
 	files    *files
 	gate     *gate.Gate
 	cores    int
+	gpus     int
 	progress func(fraction float64)
 
 	mu      sync.Mutex

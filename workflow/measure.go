@@ -16,17 +16,25 @@ func (r *runner) alone(s *stage) (done func()) {
 		return r.turns.RUnlock
 	}
 	r.turns.Lock()
+	peak := startMeasuring()
+	return func() {
+		if own := peak(); s.entry.Memory == 0 && s.err == nil && s.entry.Tasks.Ran > 0 {
+			s.entry.Memory = own
+		}
+		r.turns.Unlock()
+	}
+}
+
+// startMeasuring returns the function that stops it, and gives this process's peak memory since.
+func startMeasuring() func() int64 {
 	debug.FreeOSMemory()
 	// Linux starts a child's peak at its parent's, so ours is reset. Other systems have neither the file nor the need.
 	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	stop, peak := make(chan struct{}), make(chan int64)
 	go func() { peak <- watchMemory(stop) }()
-	return func() {
+	return func() int64 {
 		close(stop)
-		if own := <-peak; s.entry.Memory == 0 && s.err == nil && s.entry.Tasks.Ran > 0 {
-			s.entry.Memory = own
-		}
-		r.turns.Unlock()
+		return <-peak
 	}
 }
 

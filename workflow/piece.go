@@ -98,7 +98,7 @@ func (r *runner) lookup(ctx context.Context, p *piece) (err error) {
 		return err
 	}
 	defer r.lookups.Release(1)
-	if p.transient {
+	if p.transient && r.away == nil {
 		p.record, err = r.Cache.LookupLocal(ctx, p.key)
 	} else {
 		p.record, err = r.Cache.Lookup(ctx, p.key)
@@ -111,8 +111,10 @@ func (r *runner) survey(ctx context.Context, p *piece) error {
 	var group errgroup.Group
 	for _, part := range p.parts {
 		group.Go(func() error {
-			if err := r.lookup(ctx, part); err != nil || part.record != nil {
+			if err := r.lookup(ctx, part); err != nil {
 				return err
+			} else if part.record != nil {
+				return r.dropLeftovers(ctx, part, part.record)
 			}
 			return r.survey(ctx, part)
 		})
@@ -159,14 +161,16 @@ func (r *runner) admit(root *piece) error {
 			root.stage.entry.Tasks.Cached++
 			continue
 		}
-		root.stage.meter.total += p.weight()
+		if root.stage.meter.total += p.weight(); p.needs.Seconds < r.Tiny.Seconds() {
+			root.stage.crowd += p.needs.Seconds
+		}
 		memory = max(memory, p.needs.Memory)
 	}
-	if memory > r.Memory {
+	if memory > r.Memory && r.confined(root.stage.node) {
 		return fmt.Errorf("it needs %s of memory, and the limit is %s; raise --memory, or use a larger machine", humanize.Bytes(uint64(memory)), humanize.Bytes(uint64(r.Memory)))
 	}
 	disk, _ := root.peakDisk()
-	if free, err := r.Cache.FreeSpace(); err == nil && disk > free {
+	if free, err := r.Cache.FreeSpace(); err == nil && disk > free && (r.away == nil || r.away.exchange.IsCache() || r.confined(root.stage.node)) {
 		return fmt.Errorf("it needs %s of disk, and the cache's has %s free; free some with pollux cache gc, or choose another with --cache",
 			humanize.Bytes(uint64(disk)), humanize.Bytes(uint64(free)))
 	}

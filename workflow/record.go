@@ -126,7 +126,7 @@ type Entry struct {
 	// run. TaskSeconds adds up the times of all its tasks, whenever they ran.
 	Seconds     float64 `json:"seconds"`
 	TaskSeconds float64 `json:"task_seconds"`
-	// Memory is its peak in bytes. It is measured only for a check, which makes the stage run afresh and alone.
+	// Memory is its peak in bytes. It is measured by workers, and otherwise only for a check, which makes the stage run afresh and alone.
 	Memory  int64              `json:"memory,omitempty"`
 	Tasks   TaskCounts         `json:"tasks"`
 	Metrics map[string]float64 `json:"metrics"`
@@ -135,6 +135,8 @@ type Entry struct {
 	Sources []artifacts.Source `json:"sources,omitempty"`
 	Log     *File              `json:"log,omitempty"`
 	Error   string             `json:"error,omitempty"`
+	// Jobs are the attempts at its tasks that an Executor made in this run.
+	Jobs []Attempt `json:"jobs,omitempty"`
 }
 
 // TaskCounts tell how much of a stage that ran was found in the cache.

@@ -40,6 +40,9 @@ type Options struct {
 	Release, Kernels string
 	Log              hclog.Logger
 	Observer         Observer
+	// Executor, if set, runs all but the tiny tasks elsewhere, and Jobs and Memory bound only those. A task is tiny if its estimate is under Tiny.
+	Executor Executor
+	Tiny     time.Duration
 }
 
 // An Observer follows a run. It is called from many goroutines.
@@ -72,6 +75,7 @@ type runner struct {
 	flights sync.Map // this pass's, by flightKey
 	fresh   sync.Map // of the keys computed in this run
 	losses  map[artifacts.Digest]int
+	away    *dispatcher // nil without an Executor, and in a plan
 }
 
 // A stage is a node's state in one pass.
@@ -82,6 +86,7 @@ type stage struct {
 	record *artifacts.Record
 	err    error
 	meter  meter
+	crowd  float64 // the estimated seconds of its tiny tasks
 }
 
 // keepLog shows what a task printed before it failed or was stopped.
@@ -125,7 +130,14 @@ func Run(ctx context.Context, graph *Graph, options Options) (*RunRecord, error)
 	if err := r.checkOut(); err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, r.gate.Close)()
+	if r.Executor != nil {
+		if r.away, err = r.newDispatcher(ctx); err != nil {
+			return nil, err
+		}
+		defer r.away.release()
+		defer r.Executor.Close()
+	}
+	defer context.AfterFunc(ctx, r.stop)()
 	record := r.newRecord()
 	for record.Status == "" {
 		r.pass(ctx)
@@ -185,8 +197,12 @@ func isLost(err error) bool {
 	return lost
 }
 
+func isFullDisk(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
 func explainFullDisk(err error) error {
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if isFullDisk(err) {
 		return fmt.Errorf("the disk is full; free some with pollux cache gc, or choose another with --cache or --out: %w", err)
 	}
 	return err
@@ -207,6 +223,7 @@ func (r *runner) pass(ctx context.Context) {
 			r.resolve(ctx, s)
 			if earlier != nil && earlier.record != nil && s.entry.Status == Cached && earlier.entry.Key == s.entry.Key {
 				s.entry.Status, s.entry.Seconds, s.entry.Tasks = earlier.entry.Status, earlier.entry.Seconds, earlier.entry.Tasks
+				s.entry.Memory, s.entry.Jobs = earlier.entry.Memory, earlier.entry.Jobs
 			} else {
 				r.Observer.Finished(s.entry)
 			}
@@ -229,7 +246,9 @@ func (r *runner) resolve(ctx context.Context, s *stage) {
 	s.entry.Seconds = s.meter.elapsed().Seconds()
 	switch {
 	case s.err == nil:
-		s.entry.describe(s.node, s.record)
+		if s.entry.describe(s.node, s.record); r.measured[s.node] && s.entry.Jobs != nil {
+			s.entry.Seconds = s.record.Seconds // a check is not of the wait in a queue
+		}
 	case errors.Is(s.err, gate.ErrClosed) || ctx.Err() != nil:
 		s.err = nil
 	case !isLost(s.err): // which another pass may mend
@@ -241,7 +260,14 @@ func (r *runner) resolve(ctx context.Context, s *stage) {
 // stopAfter starts no more tasks after a failure. Those that are running may finish.
 func (r *runner) stopAfter(err error) {
 	if err != nil && !r.KeepGoing && !isLost(err) && !errors.Is(err, errMoot) {
-		r.gate.Close()
+		r.stop()
+	}
+}
+
+func (r *runner) stop() {
+	if r.gate.Close(); r.away != nil {
+		r.away.gate.Close()
+		r.Executor.Drain()
 	}
 }
 

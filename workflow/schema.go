@@ -43,7 +43,7 @@ var (
 		{"lazy", "run it only if another stage reads it"}, {"resources", "what each of its tasks may use"}, {"retries", "how many more times to try a task that fails"},
 		{"tools", "programs, or commands that print a version, for the key"}, {"env", "variables for the command and the key"}, {"secrets", "variables for the command alone"},
 	}
-	resourceKeys = []key{{"cpus", "cores"}, {"memory", "a size, such as 8GB"}, {"time", "a limit, such as 2h"}}
+	resourceKeys = []key{{"cpus", "cores"}, {"memory", "a size, such as 8GB"}, {"time", "a limit, such as 2h"}, {"gpus", "GPUs to ask a cluster for"}}
 	checkKeys    = []key{
 		{"metric", "STAGE.NAME; or STAGE.seconds or STAGE.memory"}, {"where", "the parameters' values that pick combinations"}, {"mean_over", "swept parameters to average over"},
 		{"min", "the least value"}, {"max", "the greatest value"}, {"above", "another point of the sweep, to do more than"}, {"below", "or less than"}, {"by", "the margin of above or below"},

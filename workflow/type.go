@@ -26,6 +26,8 @@ type Type struct {
 	Results []Result
 	// Unexported keeps its results out of the results folder, unless the stage says export.
 	Unexported bool
+	// Local keeps its tasks on the machine that starts the run, as a cluster's nodes may have no network.
+	Local bool
 	// Spec is a zero struct whose tagged fields are the inputs and parameters (see
 	// Field). It is a Step or a Splitter, and perhaps a Checker or Volatile.
 	Spec any
@@ -65,7 +67,7 @@ type Work struct {
 	Step  Step
 	Parts []*Work
 	Needs Needs
-	// Transient results stay local, and are dropped once the task that reads them is stored.
+	// Transient results are dropped once the task that reads them is stored. They go to a remote only to reach a worker.
 	Transient bool
 }
 
@@ -75,7 +77,7 @@ type Needs struct {
 	CPUs int
 	// Memory is the most bytes held at once, and Disk the bytes written.
 	Memory, Disk int64
-	// Seconds is a rough time on one core. It weighs the task in the stage's progress.
+	// Seconds is a rough time on one core. It weighs the task in the stage's progress, and on a cluster decides where it runs.
 	Seconds float64
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/pollux/pollux/stages"
 	"github.com/pollux/pollux/workflow"
+	"github.com/pollux/pollux/workflow/slurm"
 )
 
 // The exit statuses.
@@ -48,9 +49,7 @@ type app struct {
 
 // Main runs the command in os.Args with the built-in stage types and the given ones, and returns the exit status.
 func Main(extra ...*workflow.Type) int {
-	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	ctx := untilSignalled()
 	a := &app{types: append(stages.All(), extra...), stdout: os.Stdout, stderr: os.Stderr}
 	err := a.validate()
 	if err == nil {
@@ -64,6 +63,9 @@ func Main(extra ...*workflow.Type) int {
 		return exitInterrupted
 	}
 	fmt.Fprintln(a.stderr, printable(err.Error()))
+	if exit, ok := errors.AsType[slurm.Exit](err); ok {
+		return exit.Status
+	}
 	if errors.Is(err, workflow.ErrCheckFailed) || errors.Is(err, errNotRepeated) {
 		return exitCheck
 	}
@@ -71,6 +73,22 @@ func Main(extra ...*workflow.Type) int {
 		return exitFailed
 	}
 	return exitMistake
+}
+
+// untilSignalled ends with the first signal. A second ends the process at once.
+func untilSignalled() context.Context {
+	ctx, stop := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, stopSignals()...)
+	go func() {
+		received := <-signals
+		if received == syscall.SIGHUP { // a dropped connection is no wish to cancel a cluster's jobs
+			stop(workflow.ErrDetached)
+		}
+		stop(fmt.Errorf("stopped by the signal %q: %w", received, context.Canceled))
+		signal.Stop(signals)
+	}()
+	return ctx
 }
 
 // stopSignals leaves out the hang-up that nohup has asked to ignore.
@@ -112,7 +130,7 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().BoolVarP(&a.verbose, "verbose", "v", false, "log more")
 	root.AddCommand(a.runCommand(), a.planCommand(), a.stageCommand(), a.stagesCommand(), a.initCommand(), a.graphCommand(), a.schemaCommand())
-	root.AddCommand(a.runsCommand(), a.showCommand(), a.diffCommand(), a.repeatCommand(), a.cacheCommand(), &cobra.Command{
+	root.AddCommand(a.runsCommand(), a.showCommand(), a.diffCommand(), a.repeatCommand(), a.cacheCommand(), a.workerCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			version := map[string]string{"release": release(), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH, "kernels": stages.Kernels()}

@@ -33,6 +33,7 @@ func (a *app) repeatCommand() *cobra.Command {
 	cmd.Flags().StringVar(&flags.out, "out", "repeated", "the `folder` for results")
 	from := cmd.Flags().String("from", "", "the `folder` that the run's paths start from (default the recorded one if it exists, or else this one)")
 	flags.limitFlags.add(cmd.Flags())
+	flags.cluster.add(cmd.Flags())
 	_ = cmd.Flags().MarkHidden("force") // it was just added, and all is forced
 	return a.onRuns(cmd, 1, func(ctx context.Context, cache *artifacts.Cache, runs []*workflow.RunRecord, _ []string) error {
 		before := runs[0]

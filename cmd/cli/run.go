@@ -19,6 +19,7 @@ import (
 type runFlags struct {
 	cacheFlags
 	limitFlags
+	cluster       clusterFlags
 	out, baseline string
 	keepGoing     bool
 }
@@ -34,6 +35,15 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 		return nil
 	})
 	flags.BoolVarP(&f.keepGoing, "keep-going", "k", false, "after a failure, still run all that does not depend on it")
+	f.cluster.add(flags)
+}
+
+func (f *runFlags) options() (workflow.Options, error) {
+	options, err := f.limitFlags.options()
+	if err == nil {
+		err = f.cluster.apply(&options)
+	}
+	return options, err
 }
 
 func (a *app) runCommand() *cobra.Command {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/pollux/pollux/artifacts"
@@ -121,6 +122,9 @@ func writeEntry(w io.Writer, e *workflow.Entry) {
 	}
 	for _, file := range e.Results {
 		fmt.Fprintf(w, "result\t%s\t%s\n", file.Name, file.Digest)
+	}
+	for _, j := range e.Jobs {
+		fmt.Fprintf(w, "job %s\t%s\t%s\n", j.Job, j.State, strings.Join(strings.Fields(fmt.Sprintln(j.Step, j.Node, duration(j.Seconds), humanize.Bytes(uint64(j.Memory)), j.Request)), "  "))
 	}
 	for _, line := range [][2]string{{"metrics", metricsText(e.Metrics)}, {"notes", strings.Join(e.Notes, "\n\t")}, {"error", e.Error}} {
 		if line[1] != "" {

@@ -14,7 +14,7 @@ import (
 )
 
 func declare(name, help, files string, spec any) *workflow.Type {
-	return &workflow.Type{Name: name, Version: 1, Help: help, Makes: workflow.KindFiles, Unexported: true, Spec: spec, Results: []workflow.Result{{Name: "*", Help: files}}}
+	return &workflow.Type{Name: name, Version: 1, Help: help, Makes: workflow.KindFiles, Unexported: true, Local: true, Spec: spec, Results: []workflow.Result{{Name: "*", Help: files}}}
 }
 
 // Any is the stage type download.

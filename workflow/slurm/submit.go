@@ -1,0 +1,234 @@
+package slurm
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pollux/pollux/artifacts"
+	"github.com/pollux/pollux/workflow"
+)
+
+// transfers is how many messages are read or written at once.
+const transfers = 16
+
+// taskOverhead is the seconds that a worker may need to store and report a task.
+const taskOverhead = 0.2
+
+type mean struct{ sum, count float64 }
+
+func (t *task) kind() string { return t.Stage + "/" + t.Task.Step }
+
+func (e *Executor) observe(t *task, seconds float64) {
+	e.times[t.kind()] = mean{e.times[t.kind()].sum + seconds, e.times[t.kind()].count + 1}
+}
+
+// seconds is how much of a batch a task would fill. Without an estimate, the first tasks of a kind go alone, and tell.
+func (e *Executor) seconds(t *task) float64 {
+	seen := e.times[t.kind()]
+	switch {
+	case t.Transient || t.setbacks > 0: // one transient result for each job is what bounds their number
+		return math.Inf(1)
+	case t.Needs.Seconds > 0:
+		return t.Needs.Seconds + taskOverhead
+	case seen.count > 0:
+		return seen.sum/seen.count + taskOverhead
+	case t.Asked.Time > 0:
+		return t.Asked.Time.Seconds() + taskOverhead
+	}
+	return math.Inf(1)
+}
+
+// window is how long a worker goes on starting the tasks of its batch.
+func (e *Executor) window() time.Duration { return 2 * e.Batch }
+
+// A shape is what the jobs of an array have in common.
+type shape struct {
+	stage string
+	request
+}
+
+type batch struct {
+	shape
+	tasks   []*task
+	seconds float64
+}
+
+// pack takes the first of the waiting tasks into as many jobs as there is room for.
+func (e *Executor) pack() (batches []*batch) {
+	slices.SortFunc(e.waiting, func(a, b *task) int { return slices.Compare(a.Rank[:], b.Rank[:]) })
+	open := map[shape]*batch{}
+	e.waiting = slices.DeleteFunc(e.waiting, func(t *task) bool {
+		seconds, own := e.seconds(t), shape{t.Stage, t.request}
+		b := open[own]
+		if b == nil || b.seconds+seconds > e.Batch.Seconds() {
+			if len(e.jobs)+len(batches) >= e.Jobs {
+				return false
+			}
+			b = &batch{shape: own}
+			if batches = append(batches, b); seconds < e.Batch.Seconds() {
+				open[own] = b
+			}
+		}
+		b.tasks, b.seconds = append(b.tasks, t), b.seconds+seconds
+		return true
+	})
+	for _, b := range batches {
+		if len(b.tasks) > 1 && b.minutes > 0 { // the last may start as the window closes
+			b.minutes = max(b.minutes, within(b.minutes+wholeMinutes(e.window()), e.limits.minutes))
+		}
+	}
+	return batches
+}
+
+// submit sends the batches of each shape as arrays. After a refusal, the rest wait again.
+func (e *Executor) submit(ctx context.Context) {
+	for batches, refused := e.pack(), false; len(batches) > 0; {
+		var array []*batch
+		first := batches[0].shape
+		batches = slices.DeleteFunc(batches, func(b *batch) bool {
+			fits := b.shape == first && len(array) < cmp.Or(e.room, e.limits.array)
+			if fits {
+				array = append(array, b)
+			}
+			return fits
+		})
+		if refused || ctx.Err() != nil {
+			e.putBack(array)
+		} else if refused = !e.submitArray(ctx, array); refused {
+			e.pace.refused, e.pace.refusalPause = time.Now(), min(max(2*e.pace.refusalPause, e.shortestPause()), e.Poll)
+		} else {
+			e.pace.refusalPause = 0
+		}
+	}
+}
+
+func (e *Executor) putBack(array []*batch) {
+	for _, b := range array {
+		e.waiting = append(e.waiting, b.tasks...)
+	}
+}
+
+// A site's sbatch may print more than the id.
+var jobID = regexp.MustCompile(`(?m)^(\d+)(;.*)?$`)
+
+// submitArray reports whether Slurm is ready for more.
+func (e *Executor) submitArray(ctx context.Context, array []*batch) (ready bool) {
+	first := array[0]
+	name := fmt.Sprintf("pollux-%.40s-%s", first.stage, strings.ToLower(rand.Text()[:10]))
+	jobs, err := e.writeOrders(ctx, name, array)
+	if err != nil {
+		e.refuse(ctx, jobs, fmt.Errorf("cannot write the job's orders to %s: %w", e.Exchange.Address(), err))
+		return false
+	}
+	output, err := call(ctx, e.script(name), "sbatch", e.sbatchArgs(name, first.request, len(array))...)
+	switch {
+	case err == nil:
+		e.room = min(2*e.room, e.limits.array)
+		e.confirm(jobs, jobID.FindStringSubmatch(output))
+		return true
+	case queueFull.MatchString(err.Error()):
+		e.warn("Slurm takes no more jobs for now; trying fewer, and waiting", "error", err)
+		e.room, ready = max(1, len(array)/2), len(array) > 1
+	case unsent.MatchString(err.Error()):
+		e.warn("Slurm does not answer; asking again", "error", err)
+	case unanswered.MatchString(err.Error()):
+		e.warn("sbatch got no answer; squeue will tell whether the jobs exist", "error", err)
+		e.pace.pollPause = e.shortestPause()
+		return false
+	default:
+		e.refuse(ctx, jobs, fmt.Errorf("the cluster refused a job with %s; change the stage's resources, or the --slurm settings: %w", jobs[0].asked, err))
+		return true
+	}
+	for _, j := range jobs {
+		e.forget(ctx, j, false)
+	}
+	e.putBack(array)
+	return ready
+}
+
+func (e *Executor) writeOrders(ctx context.Context, name string, array []*batch) (jobs []*job, err error) {
+	var writes errgroup.Group
+	writes.SetLimit(transfers)
+	for i, b := range array {
+		j := &job{array: name, index: i, asked: strings.Join(b.flags(), " "), status: status{state: pending}}
+		m := manifest{Program: e.digest, Request: j.asked, Cores: int(b.cpus), Memory: b.megabytes << 20, Window: e.window()}
+		for _, t := range b.tasks {
+			j.slots, m.Orders = append(j.slots, &slot{task: t}), append(m.Orders, t.Order)
+		}
+		jobs, e.jobs[j.name()] = append(jobs, j), j
+		writes.Go(func() error { return artifacts.Send(ctx, e.orders, j.name(), m) })
+	}
+	return jobs, writes.Wait()
+}
+
+func (e *Executor) confirm(jobs []*job, match []string) {
+	if match == nil { // squeue will tell
+		return
+	}
+	tasks := 0
+	for _, j := range jobs {
+		if j.id, tasks = match[1], tasks+len(j.slots); len(jobs) > 1 {
+			j.id += fmt.Sprint("_", j.index)
+		}
+	}
+	e.Log.Info("submitted", "stage", jobs[0].slots[0].task.Stage, "job", match[1], "jobs", len(jobs), "tasks", tasks, "request", jobs[0].asked)
+}
+
+func (e *Executor) refuse(ctx context.Context, jobs []*job, err error) {
+	for _, j := range jobs {
+		for _, s := range j.slots {
+			s.task.end(nil, err)
+		}
+		e.forget(ctx, j, false)
+	}
+}
+
+// sbatchArgs has the later of two flags win. The job inherits our variables, which is how secrets reach it.
+func (e *Executor) sbatchArgs(name string, r request, count int) []string {
+	args := slices.Concat([]string{"--output=/dev/null"}, e.Flags, r.flags(), []string{"--parsable", "--job-name=" + name, "--nodes=1", "--ntasks=1", "--export=ALL", "--no-requeue"})
+	if e.Partition != "" {
+		args = append(args, "--partition="+e.Partition)
+	}
+	if e.Account != "" {
+		args = append(args, "--account="+e.Account)
+	}
+	if count > 1 {
+		args = append(args, fmt.Sprint("--array=0-", count-1))
+	}
+	return args
+}
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// script opens its own log, as Slurm would fail a job, without a word, on a node that lacks the log's folder.
+func (e *Executor) script(name string) string {
+	command := []string{e.program, e.Worker, e.digest.String(), e.Exchange.Address(), e.Name, e.Latency.String(), e.Scratch}
+	for i, word := range command {
+		command[i] = quote(word)
+	}
+	return fmt.Sprintf(`#!/bin/sh
+job=%s.${SLURM_ARRAY_TASK_ID:-0}
+log=%s/$job.log
+if true >>"$log"; then exec >>"$log" 2>&1; fi
+exec %s "$job"
+`, quote(name), quote(e.logs), strings.Join(command, " "))
+}
+
+// A manifest is what a job is to do.
+type manifest struct {
+	Program artifacts.Digest  `json:"program"`
+	Request string            `json:"request"`
+	Cores   int               `json:"cores"`
+	Memory  int64             `json:"memory"`
+	Window  time.Duration     `json:"window"`
+	Orders  []*workflow.Order `json:"orders"`
+}
