@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"pollux": main,
 		"extended": func() {
-			os.Exit(cli.Main(&workflow.Type{Name: "greet", Version: 1, Help: "Greets.", Makes: "greeting", Spec: greet{}, Results: []workflow.Result{{Name: "greeting.txt"}}}))
+			os.Exit(cli.Main(&workflow.Type{Name: "greet", Version: 1, Help: "Greets.", Makes: "greeting", Spec: greet{}, Results: []workflow.Result{{Name: "greeting.txt"}}}, tallyType))
 		},
 	})
 }
@@ -75,16 +75,18 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(append(env.Vars, bucket(t)...), "POLLUX_CACHE="+filepath.Join(env.WorkDir, ".cache"), "ROOT="+root)
+			env.Vars = append(append(env.Vars, bucket(t)...), "POLLUX_CACHE="+filepath.Join(env.WorkDir, ".cache"), "ROOT="+root, "SLURM_CONF="+realSlurm)
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "real-s3" {
+			holds, known := map[string]bool{"real-s3": realS3(), "real-slurm": realSlurm != ""}[name]
+			if !known {
 				return false, fmt.Errorf("unknown condition %s", name)
 			}
-			return realS3(), nil
+			return holds, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"fakeslurm": fakeSlurm,
 			// exits STATUS COMMAND ARGS...
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 				err := ts.Exec(args[1], args[2:]...)
