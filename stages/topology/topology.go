@@ -1,7 +1,7 @@
-// Package topology embeds networks by the methods that the papers compare.
+// Package topology has the stages that embed one network from its random walks: NetMF and node2vec.
 package topology
 
 import "github.com/pollux/pollux/workflow"
 
 // Types are the family's stage types.
-var Types workflow.Catalogue
+var Types = workflow.Catalogue{node2vecType}

@@ -20,6 +20,14 @@ func sigmoidAVX512(x []float32)
 
 func adamAVX512(w []float32, m []float32, v []float32, g []float32, rate float32, epsilon float32)
 
+func dotsSingleAVX512(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+
+func attractSingleAVX512(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+
+func dotsGroupAVX512(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+
+func attractGroupAVX512(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+
 func tileAVX2(depth int, cols int, a []float32, aRow int, aCol int, b []float32, bRow int, c []float32, cRow int, scale float32, add bool)
 
 func sweepAVX2(x []float32, first int, starts []int32, offsets []int32, weights []float32, source []float32, keep float32, slack float32) float32
@@ -37,6 +45,14 @@ func expAVX2(x []float32)
 func sigmoidAVX2(x []float32)
 
 func adamAVX2(w []float32, m []float32, v []float32, g []float32, rate float32, epsilon float32)
+
+func dotsSingleAVX2(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+
+func attractSingleAVX2(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+
+func dotsGroupAVX2(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+
+func attractGroupAVX2(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
 
 func narrowTileAVX512(depth int, cols int, a []float32, aRow int, aCol int, b []float32, bRow int, c []float32, cRow int, scale float32, add bool)
 

@@ -1179,6 +1179,355 @@ DATA const3a83126f<>+48(SB)/8, $0x3a83126f3a83126f
 DATA const3a83126f<>+56(SB)/8, $0x3a83126f3a83126f
 GLOBL const3a83126f<>(SB), RODATA|NOPTR, $64
 
+// func dotsSingleAVX512(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·dotsSingleAVX512(SB), NOSPLIT, $0-128
+	MOVQ values_base+0(FP), AX
+	MOVQ values_len+8(FP), CX
+	MOVQ xs_base+72(FP), DX
+	MOVQ ys_base+96(FP), BX
+	MOVQ width+120(FP), SI
+	SHLQ $0x02, SI
+
+group:
+	MOVQ    x_base+24(FP), DI
+	MOVLQSX (DX), R8
+	IMULQ   SI, R8
+	ADDQ    DI, R8
+	ADDQ    $0x04, DX
+	MOVQ    y_base+48(FP), DI
+	MOVLQSX (BX), R9
+	IMULQ   SI, R9
+	ADDQ    DI, R9
+	ADDQ    $0x04, BX
+	VXORPS  Z0, Z0, Z0
+	XORQ    DI, DI
+
+along:
+	VMOVUPS       (R8)(DI*1), Z1
+	VMOVUPS       (R9)(DI*1), Z2
+	VFMADD231PS   Z1, Z2, Z0
+	ADDQ          $0x40, DI
+	CMPQ          DI, SI
+	JL            along
+	VEXTRACTF32X8 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VPERMILPS     $0x4e, X0, X1
+	VADDPS        X1, X0, X0
+	VPERMILPS     $0xb1, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSS        X0, (AX)
+	ADDQ          $0x04, AX
+	SUBQ          $0x01, CX
+	JG            group
+	VZEROUPPER
+	RET
+
+// func attractSingleAVX512(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·attractSingleAVX512(SB), NOSPLIT, $0-128
+	MOVQ values_base+0(FP), AX
+	MOVQ values_len+8(FP), CX
+	MOVQ xs_base+72(FP), DX
+	MOVQ ys_base+96(FP), BX
+	MOVQ width+120(FP), SI
+	SHLQ $0x02, SI
+
+group:
+	MOVQ         x_base+24(FP), DI
+	MOVLQSX      (DX), R8
+	IMULQ        SI, R8
+	ADDQ         DI, R8
+	ADDQ         $0x04, DX
+	MOVQ         y_base+48(FP), DI
+	MOVLQSX      (BX), R9
+	IMULQ        SI, R9
+	ADDQ         DI, R9
+	ADDQ         $0x04, BX
+	VBROADCASTSS (AX), Z0
+	XORQ         DI, DI
+
+along:
+	VMOVUPS     (R8)(DI*1), Z1
+	VXORPS      Z2, Z2, Z2
+	VMOVUPS     (R9)(DI*1), Z3
+	VFMADD231PS Z0, Z3, Z2
+	VFMADD231PS Z0, Z1, Z3
+	VMOVUPS     Z3, (R9)(DI*1)
+	VADDPS      (R8)(DI*1), Z2, Z2
+	VMOVUPS     Z2, (R8)(DI*1)
+	ADDQ        $0x40, DI
+	CMPQ        DI, SI
+	JL          along
+	ADDQ        $0x04, AX
+	SUBQ        $0x01, CX
+	JG          group
+	VZEROUPPER
+	RET
+
+// func dotsGroupAVX512(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·dotsGroupAVX512(SB), NOSPLIT, $0-128
+	MOVQ values_base+0(FP), AX
+	MOVQ values_len+8(FP), CX
+	MOVQ xs_base+72(FP), DX
+	MOVQ ys_base+96(FP), BX
+	MOVQ width+120(FP), SI
+	SHLQ $0x02, SI
+
+group:
+	MOVQ    x_base+24(FP), DI
+	MOVLQSX (DX), R8
+	IMULQ   SI, R8
+	ADDQ    DI, R8
+	MOVLQSX 4(DX), R9
+	IMULQ   SI, R9
+	ADDQ    DI, R9
+	ADDQ    $0x08, DX
+	MOVQ    y_base+48(FP), DI
+	MOVLQSX (BX), R10
+	IMULQ   SI, R10
+	ADDQ    DI, R10
+	MOVLQSX 4(BX), R11
+	IMULQ   SI, R11
+	ADDQ    DI, R11
+	MOVLQSX 8(BX), R12
+	IMULQ   SI, R12
+	ADDQ    DI, R12
+	MOVLQSX 12(BX), R13
+	IMULQ   SI, R13
+	ADDQ    DI, R13
+	MOVLQSX 16(BX), R14
+	IMULQ   SI, R14
+	ADDQ    DI, R14
+	ADDQ    $0x14, BX
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	XORQ    DI, DI
+
+along:
+	VMOVUPS       (R8)(DI*1), Z10
+	VMOVUPS       (R9)(DI*1), Z11
+	VMOVUPS       (R10)(DI*1), Z12
+	VFMADD231PS   Z10, Z12, Z0
+	VFMADD231PS   Z11, Z12, Z5
+	VMOVUPS       (R11)(DI*1), Z12
+	VFMADD231PS   Z10, Z12, Z1
+	VFMADD231PS   Z11, Z12, Z6
+	VMOVUPS       (R12)(DI*1), Z12
+	VFMADD231PS   Z10, Z12, Z2
+	VFMADD231PS   Z11, Z12, Z7
+	VMOVUPS       (R13)(DI*1), Z12
+	VFMADD231PS   Z10, Z12, Z3
+	VFMADD231PS   Z11, Z12, Z8
+	VMOVUPS       (R14)(DI*1), Z12
+	VFMADD231PS   Z10, Z12, Z4
+	VFMADD231PS   Z11, Z12, Z9
+	ADDQ          $0x40, DI
+	CMPQ          DI, SI
+	JL            along
+	VEXTRACTF32X8 $0x01, Z0, Y10
+	VADDPS        Y10, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X10
+	VADDPS        X10, X0, X0
+	VPERMILPS     $0x4e, X0, X10
+	VADDPS        X10, X0, X0
+	VPERMILPS     $0xb1, X0, X10
+	VADDPS        X10, X0, X0
+	VMOVSS        X0, (AX)
+	VEXTRACTF32X8 $0x01, Z1, Y0
+	VADDPS        Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0x4e, X1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0xb1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSS        X1, 4(AX)
+	VEXTRACTF32X8 $0x01, Z2, Y0
+	VADDPS        Y0, Y2, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0x4e, X1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0xb1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSS        X1, 8(AX)
+	VEXTRACTF32X8 $0x01, Z3, Y0
+	VADDPS        Y0, Y3, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0x4e, X1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0xb1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSS        X1, 12(AX)
+	VEXTRACTF32X8 $0x01, Z4, Y0
+	VADDPS        Y0, Y4, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0x4e, X1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0xb1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSS        X1, 16(AX)
+	VEXTRACTF32X8 $0x01, Z5, Y0
+	VADDPS        Y0, Y5, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0x4e, X1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0xb1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSS        X1, 20(AX)
+	VEXTRACTF32X8 $0x01, Z6, Y0
+	VADDPS        Y0, Y6, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0x4e, X1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0xb1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSS        X1, 24(AX)
+	VEXTRACTF32X8 $0x01, Z7, Y0
+	VADDPS        Y0, Y7, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0x4e, X1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0xb1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSS        X1, 28(AX)
+	VEXTRACTF32X8 $0x01, Z8, Y0
+	VADDPS        Y0, Y8, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0x4e, X1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0xb1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSS        X1, 32(AX)
+	VEXTRACTF32X8 $0x01, Z9, Y0
+	VADDPS        Y0, Y9, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0x4e, X1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0xb1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSS        X1, 36(AX)
+	ADDQ          $0x28, AX
+	SUBQ          $0x0a, CX
+	JG            group
+	VZEROUPPER
+	RET
+
+// func attractGroupAVX512(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·attractGroupAVX512(SB), NOSPLIT, $0-128
+	MOVQ values_base+0(FP), AX
+	MOVQ values_len+8(FP), CX
+	MOVQ xs_base+72(FP), DX
+	MOVQ ys_base+96(FP), BX
+	MOVQ width+120(FP), SI
+	SHLQ $0x02, SI
+
+group:
+	MOVQ         x_base+24(FP), DI
+	MOVLQSX      (DX), R8
+	IMULQ        SI, R8
+	ADDQ         DI, R8
+	MOVLQSX      4(DX), R9
+	IMULQ        SI, R9
+	ADDQ         DI, R9
+	ADDQ         $0x08, DX
+	MOVQ         y_base+48(FP), DI
+	MOVLQSX      (BX), R10
+	IMULQ        SI, R10
+	ADDQ         DI, R10
+	MOVLQSX      4(BX), R11
+	IMULQ        SI, R11
+	ADDQ         DI, R11
+	MOVLQSX      8(BX), R12
+	IMULQ        SI, R12
+	ADDQ         DI, R12
+	MOVLQSX      12(BX), R13
+	IMULQ        SI, R13
+	ADDQ         DI, R13
+	MOVLQSX      16(BX), R14
+	IMULQ        SI, R14
+	ADDQ         DI, R14
+	ADDQ         $0x14, BX
+	VBROADCASTSS (AX), Z0
+	VBROADCASTSS 4(AX), Z1
+	VBROADCASTSS 8(AX), Z2
+	VBROADCASTSS 12(AX), Z3
+	VBROADCASTSS 16(AX), Z4
+	VBROADCASTSS 20(AX), Z5
+	VBROADCASTSS 24(AX), Z6
+	VBROADCASTSS 28(AX), Z7
+	VBROADCASTSS 32(AX), Z8
+	VBROADCASTSS 36(AX), Z9
+	XORQ         DI, DI
+
+along:
+	VMOVUPS     (R8)(DI*1), Z10
+	VMOVUPS     (R9)(DI*1), Z11
+	VXORPS      Z12, Z12, Z12
+	VXORPS      Z13, Z13, Z13
+	VMOVUPS     (R10)(DI*1), Z14
+	VFMADD231PS Z0, Z14, Z12
+	VFMADD231PS Z5, Z14, Z13
+	VFMADD231PS Z0, Z10, Z14
+	VFMADD231PS Z5, Z11, Z14
+	VMOVUPS     Z14, (R10)(DI*1)
+	VMOVUPS     (R11)(DI*1), Z14
+	VFMADD231PS Z1, Z14, Z12
+	VFMADD231PS Z6, Z14, Z13
+	VFMADD231PS Z1, Z10, Z14
+	VFMADD231PS Z6, Z11, Z14
+	VMOVUPS     Z14, (R11)(DI*1)
+	VMOVUPS     (R12)(DI*1), Z14
+	VFMADD231PS Z2, Z14, Z12
+	VFMADD231PS Z7, Z14, Z13
+	VFMADD231PS Z2, Z10, Z14
+	VFMADD231PS Z7, Z11, Z14
+	VMOVUPS     Z14, (R12)(DI*1)
+	VMOVUPS     (R13)(DI*1), Z14
+	VFMADD231PS Z3, Z14, Z12
+	VFMADD231PS Z8, Z14, Z13
+	VFMADD231PS Z3, Z10, Z14
+	VFMADD231PS Z8, Z11, Z14
+	VMOVUPS     Z14, (R13)(DI*1)
+	VMOVUPS     (R14)(DI*1), Z14
+	VFMADD231PS Z4, Z14, Z12
+	VFMADD231PS Z9, Z14, Z13
+	VFMADD231PS Z4, Z10, Z14
+	VFMADD231PS Z9, Z11, Z14
+	VMOVUPS     Z14, (R14)(DI*1)
+	VADDPS      (R8)(DI*1), Z12, Z12
+	VMOVUPS     Z12, (R8)(DI*1)
+	VADDPS      (R9)(DI*1), Z13, Z13
+	VMOVUPS     Z13, (R9)(DI*1)
+	ADDQ        $0x40, DI
+	CMPQ        DI, SI
+	JL          along
+	ADDQ        $0x28, AX
+	SUBQ        $0x0a, CX
+	JG          group
+	VZEROUPPER
+	RET
+
 // func tileAVX2(depth int, cols int, a []float32, aRow int, aCol int, b []float32, bRow int, c []float32, cRow int, scale float32, add bool)
 // Requires: AVX, FMA3, MMX+
 TEXT ·tileAVX2(SB), NOSPLIT, $0-125
@@ -1703,6 +2052,344 @@ loop:
 test:
 	CMPQ CX, AX
 	JL   loop
+	VZEROUPPER
+	RET
+
+// func dotsSingleAVX2(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+// Requires: AVX, FMA3
+TEXT ·dotsSingleAVX2(SB), NOSPLIT, $0-128
+	MOVQ values_base+0(FP), AX
+	MOVQ values_len+8(FP), CX
+	MOVQ xs_base+72(FP), DX
+	MOVQ ys_base+96(FP), BX
+	MOVQ width+120(FP), SI
+	SHLQ $0x02, SI
+
+group:
+	MOVQ    x_base+24(FP), DI
+	MOVLQSX (DX), R8
+	IMULQ   SI, R8
+	ADDQ    DI, R8
+	ADDQ    $0x04, DX
+	MOVQ    y_base+48(FP), DI
+	MOVLQSX (BX), R9
+	IMULQ   SI, R9
+	ADDQ    DI, R9
+	ADDQ    $0x04, BX
+	VXORPS  Y0, Y0, Y0
+	XORQ    DI, DI
+
+along:
+	VMOVUPS      (R8)(DI*1), Y1
+	VMOVUPS      (R9)(DI*1), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         $0x20, DI
+	CMPQ         DI, SI
+	JL           along
+	VMOVAPS      Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, (AX)
+	ADDQ         $0x04, AX
+	SUBQ         $0x01, CX
+	JG           group
+	VZEROUPPER
+	RET
+
+// func attractSingleAVX2(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+// Requires: AVX, FMA3
+TEXT ·attractSingleAVX2(SB), NOSPLIT, $0-128
+	MOVQ values_base+0(FP), AX
+	MOVQ values_len+8(FP), CX
+	MOVQ xs_base+72(FP), DX
+	MOVQ ys_base+96(FP), BX
+	MOVQ width+120(FP), SI
+	SHLQ $0x02, SI
+
+group:
+	MOVQ         x_base+24(FP), DI
+	MOVLQSX      (DX), R8
+	IMULQ        SI, R8
+	ADDQ         DI, R8
+	ADDQ         $0x04, DX
+	MOVQ         y_base+48(FP), DI
+	MOVLQSX      (BX), R9
+	IMULQ        SI, R9
+	ADDQ         DI, R9
+	ADDQ         $0x04, BX
+	VBROADCASTSS (AX), Y0
+	XORQ         DI, DI
+
+along:
+	VMOVUPS     (R8)(DI*1), Y1
+	VXORPS      Y2, Y2, Y2
+	VMOVUPS     (R9)(DI*1), Y3
+	VFMADD231PS Y0, Y3, Y2
+	VFMADD231PS Y0, Y1, Y3
+	VMOVUPS     Y3, (R9)(DI*1)
+	VADDPS      (R8)(DI*1), Y2, Y2
+	VMOVUPS     Y2, (R8)(DI*1)
+	ADDQ        $0x20, DI
+	CMPQ        DI, SI
+	JL          along
+	ADDQ        $0x04, AX
+	SUBQ        $0x01, CX
+	JG          group
+	VZEROUPPER
+	RET
+
+// func dotsGroupAVX2(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+// Requires: AVX, FMA3
+TEXT ·dotsGroupAVX2(SB), NOSPLIT, $0-128
+	MOVQ values_base+0(FP), AX
+	MOVQ values_len+8(FP), CX
+	MOVQ xs_base+72(FP), DX
+	MOVQ ys_base+96(FP), BX
+	MOVQ width+120(FP), SI
+	SHLQ $0x02, SI
+
+group:
+	MOVQ    x_base+24(FP), DI
+	MOVLQSX (DX), R8
+	IMULQ   SI, R8
+	ADDQ    DI, R8
+	MOVLQSX 4(DX), R9
+	IMULQ   SI, R9
+	ADDQ    DI, R9
+	ADDQ    $0x08, DX
+	MOVQ    y_base+48(FP), DI
+	MOVLQSX (BX), R10
+	IMULQ   SI, R10
+	ADDQ    DI, R10
+	MOVLQSX 4(BX), R11
+	IMULQ   SI, R11
+	ADDQ    DI, R11
+	MOVLQSX 8(BX), R12
+	IMULQ   SI, R12
+	ADDQ    DI, R12
+	MOVLQSX 12(BX), R13
+	IMULQ   SI, R13
+	ADDQ    DI, R13
+	MOVLQSX 16(BX), R14
+	IMULQ   SI, R14
+	ADDQ    DI, R14
+	ADDQ    $0x14, BX
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	XORQ    DI, DI
+
+along:
+	VMOVUPS      (R8)(DI*1), Y10
+	VMOVUPS      (R9)(DI*1), Y11
+	VMOVUPS      (R10)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y5
+	VMOVUPS      (R11)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y1
+	VFMADD231PS  Y11, Y12, Y6
+	VMOVUPS      (R12)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y7
+	VMOVUPS      (R13)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y3
+	VFMADD231PS  Y11, Y12, Y8
+	VMOVUPS      (R14)(DI*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         $0x20, DI
+	CMPQ         DI, SI
+	JL           along
+	VMOVAPS      Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPS       X10, X0, X0
+	VPERMILPS    $0x4e, X0, X10
+	VADDPS       X10, X0, X0
+	VPERMILPS    $0xb1, X0, X10
+	VADDPS       X10, X0, X0
+	VMOVSS       X0, (AX)
+	VMOVAPS      Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, 4(AX)
+	VMOVAPS      Y2, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, 8(AX)
+	VMOVAPS      Y3, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, 12(AX)
+	VMOVAPS      Y4, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, 16(AX)
+	VMOVAPS      Y5, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, 20(AX)
+	VMOVAPS      Y6, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, 24(AX)
+	VMOVAPS      Y7, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, 28(AX)
+	VMOVAPS      Y8, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, 32(AX)
+	VMOVAPS      Y9, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, 36(AX)
+	ADDQ         $0x28, AX
+	SUBQ         $0x0a, CX
+	JG           group
+	VZEROUPPER
+	RET
+
+// func attractGroupAVX2(values []float32, x []float32, y []float32, xs []int32, ys []int32, width int)
+// Requires: AVX, FMA3
+TEXT ·attractGroupAVX2(SB), NOSPLIT, $0-128
+	MOVQ values_base+0(FP), AX
+	MOVQ values_len+8(FP), CX
+	MOVQ xs_base+72(FP), DX
+	MOVQ ys_base+96(FP), BX
+	MOVQ width+120(FP), SI
+	SHLQ $0x02, SI
+
+group:
+	MOVQ         x_base+24(FP), DI
+	MOVLQSX      (DX), R8
+	IMULQ        SI, R8
+	ADDQ         DI, R8
+	MOVLQSX      4(DX), R9
+	IMULQ        SI, R9
+	ADDQ         DI, R9
+	ADDQ         $0x08, DX
+	MOVQ         y_base+48(FP), DI
+	MOVLQSX      (BX), R10
+	IMULQ        SI, R10
+	ADDQ         DI, R10
+	MOVLQSX      4(BX), R11
+	IMULQ        SI, R11
+	ADDQ         DI, R11
+	MOVLQSX      8(BX), R12
+	IMULQ        SI, R12
+	ADDQ         DI, R12
+	MOVLQSX      12(BX), R13
+	IMULQ        SI, R13
+	ADDQ         DI, R13
+	MOVLQSX      16(BX), R14
+	IMULQ        SI, R14
+	ADDQ         DI, R14
+	ADDQ         $0x14, BX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VBROADCASTSS 8(AX), Y2
+	VBROADCASTSS 12(AX), Y3
+	VBROADCASTSS 16(AX), Y4
+	VBROADCASTSS 20(AX), Y5
+	VBROADCASTSS 24(AX), Y6
+	VBROADCASTSS 28(AX), Y7
+	VBROADCASTSS 32(AX), Y8
+	VBROADCASTSS 36(AX), Y9
+	XORQ         DI, DI
+
+along:
+	VMOVUPS     (R8)(DI*1), Y10
+	VMOVUPS     (R9)(DI*1), Y11
+	VXORPS      Y12, Y12, Y12
+	VXORPS      Y13, Y13, Y13
+	VMOVUPS     (R10)(DI*1), Y14
+	VFMADD231PS Y0, Y14, Y12
+	VFMADD231PS Y5, Y14, Y13
+	VFMADD231PS Y0, Y10, Y14
+	VFMADD231PS Y5, Y11, Y14
+	VMOVUPS     Y14, (R10)(DI*1)
+	VMOVUPS     (R11)(DI*1), Y14
+	VFMADD231PS Y1, Y14, Y12
+	VFMADD231PS Y6, Y14, Y13
+	VFMADD231PS Y1, Y10, Y14
+	VFMADD231PS Y6, Y11, Y14
+	VMOVUPS     Y14, (R11)(DI*1)
+	VMOVUPS     (R12)(DI*1), Y14
+	VFMADD231PS Y2, Y14, Y12
+	VFMADD231PS Y7, Y14, Y13
+	VFMADD231PS Y2, Y10, Y14
+	VFMADD231PS Y7, Y11, Y14
+	VMOVUPS     Y14, (R12)(DI*1)
+	VMOVUPS     (R13)(DI*1), Y14
+	VFMADD231PS Y3, Y14, Y12
+	VFMADD231PS Y8, Y14, Y13
+	VFMADD231PS Y3, Y10, Y14
+	VFMADD231PS Y8, Y11, Y14
+	VMOVUPS     Y14, (R13)(DI*1)
+	VMOVUPS     (R14)(DI*1), Y14
+	VFMADD231PS Y4, Y14, Y12
+	VFMADD231PS Y9, Y14, Y13
+	VFMADD231PS Y4, Y10, Y14
+	VFMADD231PS Y9, Y11, Y14
+	VMOVUPS     Y14, (R14)(DI*1)
+	VADDPS      (R8)(DI*1), Y12, Y12
+	VMOVUPS     Y12, (R8)(DI*1)
+	VADDPS      (R9)(DI*1), Y13, Y13
+	VMOVUPS     Y13, (R9)(DI*1)
+	ADDQ        $0x20, DI
+	CMPQ        DI, SI
+	JL          along
+	ADDQ        $0x28, AX
+	SUBQ        $0x0a, CX
+	JG          group
 	VZEROUPPER
 	RET
 

@@ -379,3 +379,126 @@ loop:
 
 done:
 	RET
+
+#define PAIRARGS \
+	MOVD values_base+0(FP), R0; \
+	MOVD values_len+8(FP), R1; \
+	MOVD x_base+24(FP), R2; \
+	MOVD y_base+48(FP), R3; \
+	MOVD xs_base+72(FP), R4; \
+	MOVD ys_base+96(FP), R5; \
+	MOVD width+120(FP), R6; \
+	LSL  $2, R6
+
+// FIND points row at the row of matrix that is next in index.
+#define FIND(matrix, index, row) MOVW.P 4(index), row; MUL R6, row; ADD matrix, row
+#define FINDSINGLE FIND(R2, R4, R8); FIND(R3, R5, R10); MOVD R6, R7
+#define FINDGROUP \
+	FINDSINGLE; FIND(R2, R4, R9); \
+	FIND(R3, R5, R11); FIND(R3, R5, R12); FIND(R3, R5, R13); FIND(R3, R5, R14)
+
+#define STOREDOT(n, f) ADDPAIRS(n, n, n); ADDPAIRS(n, n, n); FMOVS.P f, 4(R0)
+
+TEXT ·dotsSingleNEON(SB), NOSPLIT, $0-128
+	PAIRARGS
+
+pair:
+	FINDSINGLE
+	ZERO4(V16, V17, V18, V19)
+
+along:
+	VLD1.P 64(R8), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1.P 64(R10), [V4.S4, V5.S4, V6.S4, V7.S4]
+	VFMLA  V0.S4, V4.S4, V16.S4
+	VFMLA  V1.S4, V5.S4, V17.S4
+	VFMLA  V2.S4, V6.S4, V18.S4
+	VFMLA  V3.S4, V7.S4, V19.S4
+	SUBS   $64, R7
+	BGT    along
+
+	ADDF(17, 16, 16); ADDF(19, 18, 18); ADDF(18, 16, 16)
+	STOREDOT(16, F16)
+	SUBS $1, R1
+	BGT  pair
+	RET
+
+#define DOTROW(row, first, second) \
+	VLD1.P 16(row), [V2.S4]; \
+	VFMLA  V0.S4, V2.S4, first.S4; \
+	VFMLA  V1.S4, V2.S4, second.S4
+
+TEXT ·dotsGroupNEON(SB), NOSPLIT, $0-128
+	PAIRARGS
+
+group:
+	FINDGROUP
+	ZERO4(V16, V17, V18, V19)
+	ZERO4(V20, V21, V22, V23)
+	ZERO(V24); ZERO(V25)
+
+along:
+	VLD1.P 16(R8), [V0.S4]
+	VLD1.P 16(R9), [V1.S4]
+	DOTROW(R10, V16, V21); DOTROW(R11, V17, V22); DOTROW(R12, V18, V23); DOTROW(R13, V19, V24); DOTROW(R14, V20, V25)
+	SUBS   $16, R7
+	BGT    along
+
+	STOREDOT(16, F16); STOREDOT(17, F17); STOREDOT(18, F18); STOREDOT(19, F19); STOREDOT(20, F20)
+	STOREDOT(21, F21); STOREDOT(22, F22); STOREDOT(23, F23); STOREDOT(24, F24); STOREDOT(25, F25)
+	SUBS $10, R1
+	BGT  group
+	RET
+
+TEXT ·attractSingleNEON(SB), NOSPLIT, $0-128
+	PAIRARGS
+
+pair:
+	FINDSINGLE
+	VLD1R.P 4(R0), [V4.S4]
+
+along:
+	VLD1   (R8), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1   (R10), [V16.S4, V17.S4, V18.S4, V19.S4]
+	HORNER(V4, V16, V0, V20); HORNER(V4, V17, V1, V21); HORNER(V4, V18, V2, V22); HORNER(V4, V19, V3, V23)
+	ADD4(V4, V16, V17, V18, V19)
+	VST1.P [V20.S4, V21.S4, V22.S4, V23.S4], 64(R8)
+	VST1.P [V16.S4, V17.S4, V18.S4, V19.S4], 64(R10)
+	SUBS   $64, R7
+	BGT    along
+
+	SUBS $1, R1
+	BGT  pair
+	RET
+
+// PULL moves a row of y, and adds its pulls on the two rows of x to V3 and V4.
+#define PULL(row, first, second) \
+	VLD1   (row), [V2.S4]; \
+	VFMLA  first.S4, V2.S4, V3.S4; \
+	VFMLA  second.S4, V2.S4, V4.S4; \
+	VFMLA  first.S4, V0.S4, V2.S4; \
+	VFMLA  second.S4, V1.S4, V2.S4; \
+	VST1.P [V2.S4], 16(row)
+
+#define MOVE(row, n) VLD1 (row), [V0.S4]; ADDF(n, 0, 0); VST1.P [V0.S4], 16(row)
+
+TEXT ·attractGroupNEON(SB), NOSPLIT, $0-128
+	PAIRARGS
+
+group:
+	FINDGROUP
+	VLD4R.P 16(R0), [V16.S4, V17.S4, V18.S4, V19.S4]
+	VLD4R.P 16(R0), [V20.S4, V21.S4, V22.S4, V23.S4]
+	VLD2R.P 8(R0), [V24.S4, V25.S4]
+
+along:
+	VLD1 (R8), [V0.S4]
+	VLD1 (R9), [V1.S4]
+	ZERO(V3); ZERO(V4)
+	PULL(R10, V16, V21); PULL(R11, V17, V22); PULL(R12, V18, V23); PULL(R13, V19, V24); PULL(R14, V20, V25)
+	MOVE(R8, 3); MOVE(R9, 4)
+	SUBS $16, R7
+	BGT  along
+
+	SUBS $10, R1
+	BGT  group
+	RET

@@ -6,6 +6,7 @@ import "math"
 var plain = kernelSet{
 	name: "go", tile: tilePlain, sweep: sweepPlain, axpy: axpyPlain, raise: raisePlain, walk: walkPlain,
 	log1p: log1pPlain, exp: expPlain, sigmoid: sigmoidPlain, adam: adamPlain,
+	dots: plainPairs(dotsPlain), attract: plainPairs(attractPlain),
 }
 
 func tilePlain(depth, cols int, a []float32, aRow, aCol int, b []float32, bRow int, c []float32, cRow int, scale float32, add bool) {

@@ -8,6 +8,7 @@ func vectorSets() (sets []kernelSet) {
 		set := kernelSet{
 			name: "avx512", tile: tileAVX512, sweep: sweepAVX512, axpy: axpyAVX512, raise: raiseAVX512, walk: walkAVX512,
 			log1p: log1pAVX512, exp: expAVX512, sigmoid: sigmoidAVX512, adam: adamAVX512,
+			dots: pairKernels{dotsSingleAVX512, dotsGroupAVX512}, attract: pairKernels{attractSingleAVX512, attractGroupAVX512},
 		}
 		if cpu.X86.HasAVX512VNNI {
 			set.name, set.narrowTile, set.narrow = "avx512-vnni", narrowTileAVX512, narrowAVX512
@@ -18,6 +19,7 @@ func vectorSets() (sets []kernelSet) {
 		sets = append(sets, kernelSet{
 			name: "avx2", tile: tileAVX2, sweep: sweepAVX2, axpy: axpyAVX2, raise: raiseAVX2, walk: walkAVX2,
 			log1p: log1pAVX2, exp: expAVX2, sigmoid: sigmoidAVX2, adam: adamAVX2,
+			dots: pairKernels{dotsSingleAVX2, dotsGroupAVX2}, attract: pairKernels{attractSingleAVX2, attractGroupAVX2},
 		})
 	}
 	return sets

@@ -5,6 +5,7 @@ func vectorSets() []kernelSet {
 	return []kernelSet{{
 		name: "neon", tile: tileNEON, sweep: sweepNEON, axpy: axpyNEON, raise: raiseNEON, walk: walkNEON,
 		log1p: log1pNEON, exp: expNEON, sigmoid: sigmoidNEON, adam: adamNEON,
+		dots: pairKernels{dotsSingleNEON, dotsGroupNEON}, attract: pairKernels{attractSingleNEON, attractGroupNEON},
 	}}
 }
 
@@ -17,3 +18,7 @@ func log1pNEON(x []float32) float32
 func expNEON(x []float32)
 func sigmoidNEON(x []float32)
 func adamNEON(w, m, v, g []float32, rate, epsilon float32)
+func dotsSingleNEON(values, x, y []float32, xs, ys []int32, width int)
+func dotsGroupNEON(values, x, y []float32, xs, ys []int32, width int)
+func attractSingleNEON(values, x, y []float32, xs, ys []int32, width int)
+func attractGroupNEON(values, x, y []float32, xs, ys []int32, width int)

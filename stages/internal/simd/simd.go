@@ -31,6 +31,8 @@ type kernelSet struct {
 	exp     func(x []float32)
 	sigmoid func(x []float32)
 	adam    func(w, m, v, g []float32, rate, epsilon float32)
+	dots    pairKernels
+	attract pairKernels
 
 	// These two are nil where 16-bit products would be no faster.
 	narrowTile tileFunc

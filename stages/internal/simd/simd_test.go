@@ -125,6 +125,25 @@ func TestSweep(t *testing.T) {
 	})
 }
 
+// With so few rows, many groups name one twice.
+func TestPairs(t *testing.T) {
+	againstPlain(t, 1e-5, 0, func(rng *rand.Rand) []float32 {
+		const rows = 6
+		p := Pairs{Width: Lanes * (1 + rng.IntN(3)), Grouped: rng.IntN(2) == 0}
+		p.X, p.Y = uniform(rng, rows*p.Width, -1, 1), uniform(rng, rows*p.Width, -1, 1)
+		for range GroupXs * rng.IntN(5) {
+			p.Xs = append(p.Xs, rng.Int32N(rows))
+		}
+		for range p.Len() {
+			p.Ys = append(p.Ys, rng.Int32N(rows))
+		}
+		dots := uniform(rng, p.Len()+1, 0, 1)
+		p.Dots(dots)
+		p.Attract(uniform(rng, p.Len(), -0.2, 0.2))
+		return slices.Concat(dots, p.X, p.Y)
+	})
+}
+
 func TestAxpy(t *testing.T) {
 	againstPlain(t, 3e-7, 0, func(rng *rand.Rand) []float32 {
 		y := uniform(rng, rng.IntN(100), -1, 1)

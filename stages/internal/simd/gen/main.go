@@ -31,6 +31,10 @@ func main() {
 		s.exp()
 		s.sigmoid()
 		s.adam()
+		for _, g := range groups {
+			s.dots(g)
+			s.attract(g)
+		}
 	}
 	avx512.tile("narrowTile", true)
 	avx512.narrow()
@@ -96,8 +100,8 @@ func bits(pattern uint32) operand.Mem {
 
 func constant(v float32) operand.Mem { return bits(math.Float32bits(v)) }
 
-// returnReduced folds v's lanes with op and returns the result from the kernel.
-func (s isa) returnReduced(v reg.VecVirtual, op func(...operand.Op)) {
+// reduce folds v's lanes with op.
+func (s isa) reduce(v reg.VecVirtual, op func(...operand.Op)) reg.Register {
 	low, high := asm.YMM(), asm.YMM()
 	if s.lanes == 16 {
 		asm.VEXTRACTF32X8(operand.U8(1), v, high)
@@ -111,7 +115,13 @@ func (s isa) returnReduced(v reg.VecVirtual, op func(...operand.Op)) {
 		asm.VPERMILPS(swap, low.AsX(), high.AsX())
 		op(high.AsX(), low.AsX(), low.AsX())
 	}
+	return low.AsX()
+}
+
+// returnReduced folds v's lanes with op and returns the result from the kernel.
+func (s isa) returnReduced(v reg.VecVirtual, op func(...operand.Op)) {
+	result := s.reduce(v, op)
 	asm.VZEROUPPER()
-	asm.Store(low.AsX(), asm.ReturnIndex(0))
+	asm.Store(result, asm.ReturnIndex(0))
 	asm.RET()
 }
