@@ -4,4 +4,4 @@ package topology
 import "github.com/pollux/pollux/workflow"
 
 // Types are the family's stage types.
-var Types = workflow.Catalogue{node2vecType}
+var Types = workflow.Catalogue{netMFType, node2vecType}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/network"
 	"github.com/pollux/pollux/stages/internal/simd"
 )
@@ -70,4 +71,19 @@ func (p *panel) multiply() {
 	s := p.of
 	simd.Sweep(p.data, (1-p.side)*len(s.rowOf), s.starts, s.offsets[p.side], s.weights, &nothing, 0, 0)
 	p.side = 1 - p.side
+}
+
+// mul sets y to s·x.
+func (s *sparse) mul(loop linalg.Loop, y, x linalg.Matrix) error {
+	return linalg.Blocks(loop, x.Cols, simd.PanelCols, func(from, to int) {
+		s.withPanel(func(p *panel) {
+			for gene := range x.Rows {
+				copy(p.row(int32(gene)), x.Row(gene)[from:to])
+			}
+			p.multiply()
+			for gene := range y.Rows {
+				copy(y.Row(gene)[from:to], p.row(int32(gene)))
+			}
+		})
+	})
 }

@@ -1,0 +1,173 @@
+package linalg
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/pollux/pollux/stages/internal/simd"
+)
+
+// An Operator is a symmetric matrix known by its products. It need not be definite.
+type Operator struct {
+	N int
+	// Mul sets y to the matrix times x.
+	Mul func(loop Loop, y, x Matrix) error
+}
+
+const (
+	krylovBlock = simd.TileCols
+	// A pair is done when |Av − λv| ≤ krylovTolerance·|λ| + KrylovNoise·|A|.
+	krylovTolerance = 2e-5
+	// KrylovNoise is the share of the largest eigenvalue below which Leading cannot tell one from zero.
+	KrylovNoise = 3e-6
+)
+
+// krylovSizes returns how many vectors a restart keeps, and how many the space then grows to.
+func krylovSizes(d, block int) (kept, most int) {
+	kept = RoundUp(d+max(32, d/4), block)
+	return kept, kept + max(kept, 4*block)
+}
+
+// LeadingBytes is the memory of Leading.
+func LeadingBytes(n, d int) int64 {
+	_, most := krylovSizes(d, krylovBlock)
+	if 2*most >= n {
+		most = n
+	}
+	return 12 * int64(n+most) * int64(most+krylovBlock)
+}
+
+// Leading returns the d eigenvalues with the highest scores, in that order, and their eigenvectors as
+// columns. The score must favour the ends of the spectrum: the value itself, or its magnitude.
+//
+// It is block Lanczos with thick restarts (Wu and Simon 2000), which works on both ends at once.
+// That finds no more copies of an eigenvalue than its block has columns, so it widens the block until none has as many.
+func (a Operator) Leading(loop Loop, d int, score func(value float64) float64) ([]float64, Matrix, error) {
+	for block := krylovBlock; ; block *= 2 {
+		k := krylov{Operator: a, subspace: subspace{loop: loop}, score: score, rng: rand.New(rand.NewPCG(1, 1))}
+		if k.solve(d, block); k.err != nil {
+			return nil, Matrix{}, k.err
+		}
+		if values := k.values[:d]; block >= d || !hasRun(values, block) {
+			return values, k.basis.ColRange(0, d), nil
+		}
+	}
+}
+
+// hasRun reports whether any value, but for zero, occurs so many times.
+func hasRun(values []float64, length int) bool {
+	sorted := slices.Sorted(slices.Values(values))
+	noise := KrylovNoise * max(-sorted[0], sorted[len(sorted)-1])
+	for i, last := range sorted[length-1:] {
+		if math.Abs(last) > noise && last-sorted[i] <= 2*(krylovTolerance*math.Abs(last)+noise) {
+			return true
+		}
+	}
+	return false
+}
+
+// A krylov is the state of Leading. Its methods do nothing once err is set.
+type krylov struct {
+	Operator
+	subspace
+	products Matrix // the operator times the basis
+	room     Matrix
+	score    func(float64) float64
+	rng      *rand.Rand
+}
+
+func (k *krylov) solve(d, block int) {
+	kept, most := krylovSizes(d, block)
+	if 2*most >= k.N { // the whole space is no dearer
+		k.basis, k.products, k.room = New(k.N, k.N), New(k.N, k.N), New(k.N, d)
+		for i := range k.N {
+			k.basis.Set(i, i, 1)
+		}
+		k.err = k.Mul(k.loop, k.products, k.basis)
+		k.restart(k.N, d)
+		return
+	}
+	k.basis, k.products, k.room = New(k.N, most+block), New(k.N, most), New(k.N, most+block)
+	k.extend(0, New(k.N, block))
+	for round, size := 0, 0; k.err == nil; round, size = round+1, kept {
+		for ; size < most && k.err == nil; size += block {
+			newest := k.products.ColRange(size, size+block)
+			k.err = k.Mul(k.loop, newest, k.basis.ColRange(size, size+block))
+			k.extend(size+block, newest)
+		}
+		if k.restart(most, kept); k.err != nil || k.converged(d) {
+			return
+		} else if round == eigenRounds {
+			k.err = ErrNoConvergence
+		}
+		k.basis.ColRange(kept, kept+block).CopyFrom(k.basis.ColRange(most, most+block))
+	}
+}
+
+// extend adds the new directions in x to the first size vectors. Noise at
+// the level of rounding supplies others where x has too few.
+func (k *krylov) extend(size int, x Matrix) {
+	var squares float64
+	for i := range x.Rows {
+		squares += float64(dot(x.Row(i), x.Row(i)))
+	}
+	level := float32(3e-7 * math.Sqrt(cmp.Or(squares, 1)/float64(x.Rows*x.Cols)))
+	s := subspace{loop: k.loop, basis: k.basis.ColRange(0, size+x.Cols), spare: [2]Matrix{1: k.room.ColRange(0, size+x.Cols)}, locked: size, err: k.err}
+	added := s.active(s.basis)
+	for i := range x.Rows {
+		for j, v := range x.Row(i) {
+			added.Set(i, j, v+level*(k.rng.Float32()-0.5))
+		}
+	}
+	s.deflate(added) // once more than orthonormalise does, as nearly all of x may cancel
+	s.orthonormalise()
+	k.err = s.err
+}
+
+// restart replaces the first size vectors with the best eigenvectors that their span holds.
+func (k *krylov) restart(size, kept int) {
+	projected, small := k.dots(k.basis.ColRange(0, size), k.products), NewSymmetric(size)
+	if k.err != nil {
+		return
+	}
+	for i := range size {
+		copy(small.Row(i), projected.Row(i))
+	}
+	values, vectors, err := directEigen(k.loop, small, size)
+	if k.err = err; err != nil {
+		return
+	}
+	order, rotation, rotated := make([]int, size), New(size, kept), k.room.ColRange(0, kept)
+	for j := range order {
+		order[j] = j
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(k.score(values[j]), k.score(values[i])) })
+	k.values = k.values[:0]
+	for j, from := range order[:kept] {
+		k.values = append(k.values, values[from])
+		rotation.ColRange(j, j+1).CopyFrom(vectors.ColRange(from, from+1))
+	}
+	for _, m := range []Matrix{k.basis, k.products} {
+		k.mul(rotated, m.ColRange(0, size), rotation, 1, false)
+		m.ColRange(0, kept).CopyFrom(rotated)
+	}
+}
+
+func (k *krylov) converged(d int) bool {
+	squares := make([]float64, d)
+	for i := range k.N {
+		x, y := k.basis.Row(i), k.products.Row(i)
+		for j := range squares {
+			residual := float64(y[j]) - k.values[j]*float64(x[j])
+			squares[j] += residual * residual
+		}
+	}
+	for j, square := range squares {
+		if !(math.Sqrt(square) <= krylovTolerance*math.Abs(k.values[j])+KrylovNoise*math.Abs(k.values[0])) {
+			return false
+		}
+	}
+	return true
+}
