@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/pollux/pollux/stages/internal/andes"
 	"github.com/pollux/pollux/stages/internal/geneid"
 	"github.com/pollux/pollux/stages/internal/network"
+	"github.com/pollux/pollux/stages/internal/ortholog"
 	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/stages/networks"
 	"github.com/pollux/pollux/workflow"
@@ -39,6 +41,7 @@ type compare struct {
 	Network           workflow.Input `in:"network" kinds:"networks" optional:"true" help:"one undirected network, from the stage networks, in place of an embedding"`
 	Background        workflow.File  `in:"background" file:"genes.txt" optional:"true" help:"the genes that random sets are drawn from, and that the sets are cut to; by default a collection's own genes"`
 	AgainstBackground workflow.File  `in:"against_background" file:"genes.txt" optional:"true" help:"another such list for against, as when that is another species"`
+	Orthologs         workflow.File  `in:"orthologs" file:"orthologs.tsv" optional:"true" help:"for two species in one embedding, a table of orthologs, which then count as overlap"`
 	Method            string         `with:"method" default:"best_match" oneof:"best_match,mean_score,mean_embedding,corrected_t,hypergeometric" help:"how to score a pair of sets"`
 	Similarity        string         `with:"similarity" default:"cosine" oneof:"cosine,pearson,euclidean,jaccard,heat,exponential,degree" help:"of two genes: the first three in an embedding, the others in a network"`
 	TopK              float64        `with:"top_k" default:"0" min:"0" max:"100" help:"for best_match, average this percentage of each gene's matches, in place of taking the best"`
@@ -126,6 +129,25 @@ func (c compare) readNetwork(job *workflow.Job) (*network.Network, error) {
 	return networks.Load(job, collection.Networks[0].File)
 }
 
+func (c compare) readOrthologs(u *universe, a, b *side) (map[int32][]int32, error) {
+	if !workflow.Given(c.Orthologs) {
+		return nil, nil
+	}
+	var genes [2][]string
+	pools := [2]andes.Pool{a.Pool(), b.Pool()}
+	for i, pool := range pools {
+		for _, gene := range pool {
+			genes[i] = append(genes[i], u.genes[gene])
+		}
+	}
+	match, err := workflow.Parse(u.Job, c.Orthologs, func(name string, r io.Reader) (ortholog.Match, error) { return ortholog.Read(name, r, genes, u.known) })
+	orthologs := map[int32][]int32{}
+	for _, pair := range match.Pairs {
+		orthologs[pools[0][pair[0]]] = append(orthologs[pools[0][pair[0]]], pools[1][pair[1]])
+	}
+	return orthologs, err
+}
+
 func (c compare) prepare(u *universe, a, b *side) error {
 	for i, s := range []*side{a, b} {
 		if err := u.match(s); err != nil {
@@ -184,6 +206,9 @@ func (c compare) Run(job *workflow.Job) error {
 	r := results{compare: c, universe: u, a: a, b: b, Comparison: andes.Comparison{
 		A: a.Side, B: b.Side, Method: c.Method, TopPercent: c.TopK, RemoveOverlap: c.RemoveOverlap, MinSize: c.MinSize, Draws: c.Draws, Seed: c.Seed,
 	}}
+	if r.Orthologs, err = c.readOrthologs(u, a, b); err != nil {
+		return err
+	}
 	if net != nil {
 		pool := func(s *side) andes.Pool {
 			if s.queries { // for the random lists

@@ -172,7 +172,7 @@ func (r results) writeMatches(out io.Writer, matches []match, judge func(match) 
 			z = m.strength
 		}
 		p, rate := judge(m)
-		w.Text(r.a.sets[m.i].Name, r.b.sets[m.j].Name, r.b.sets[m.j].Description).Int(len(a)).Int(len(b)).Int(andes.Overlap(a, b))
+		w.Text(r.a.sets[m.i].Name, r.b.sets[m.j].Name, r.b.sets[m.j].Description).Int(len(a)).Int(len(b)).Int(andes.Overlap(r.Counterparts(a), b))
 		w.Float32(r.scores.At(m.i, m.j)).Float32(z).Short(p).Short(rate).EndRow()
 	}
 	return w.Flush()

@@ -25,16 +25,21 @@ func declare(name, help, measure string, spec any) *workflow.Type {
 	}}
 }
 
-// The stage types.
+// The stage types that are told the right answers.
 var (
 	Matching   = declare("benchmark.matching", "Finds how high each query ranks its right set among the candidates.", "rank", matching{})
 	Enrichment = declare("benchmark.enrichment", "Finds the average precision with which each query brings up its right sets.", "auprc", enrichment{})
 )
 
-// Inputs are the same for both benchmarks.
+// Scored is what every benchmark measures.
+type Scored struct {
+	Scores workflow.File `in:"scores" file:"z.tsv" help:"a matrix with a row for each query and a column for each set"`
+	Sizes  workflow.File `in:"sizes" file:"sets.tsv" beside:"scores" optional:"true" help:"a table with the columns set and size; by default the one beside the scores"`
+}
+
+// Inputs are those of the benchmarks that are told the right answers.
 type Inputs struct {
-	Scores workflow.File  `in:"scores" file:"z.tsv" help:"a matrix with a row for each query and a column for each set"`
-	Sizes  workflow.File  `in:"sizes" file:"sets.tsv" beside:"scores" optional:"true" help:"a table with the columns set and size; by default the one beside the scores"`
+	Scored
 	Truth  workflow.Input `in:"truth" kinds:"files" help:"rows of a query, or its group, and a right set; or a folder with a file for each, whose first column has its sets. The sets named are the candidates"`
 	Groups workflow.File  `in:"groups" file:"groups.tsv" optional:"true" help:"rows that start with a query and end with its group, such as its disease"`
 }
@@ -114,11 +119,11 @@ func (in Inputs) readGroups(job *workflow.Job) (groupOf func(query string) strin
 	return func(query string) string { return groups[query] }, err
 }
 
-func (in Inputs) readSizes(job *workflow.Job) (sizes map[string]string, err error) {
-	if sizes = map[string]string{}; !workflow.Given(in.Sizes) {
+func readSizes(job *workflow.Job, file workflow.File) (sizes map[string]string, err error) {
+	if sizes = map[string]string{}; !workflow.Given(file) {
 		return sizes, nil
 	}
-	return sizes, job.Read(in.Sizes, func(name string, content io.Reader) error {
+	return sizes, job.Read(file, func(name string, content io.Reader) error {
 		return table.ReadColumns(name, content, []string{"set", "size"}, func(_ *table.Reader, fields []string) error {
 			sizes[fields[0]] = cmp.Or(sizes[fields[0]], fields[1]) // the queries come first
 			return nil
@@ -130,7 +135,7 @@ func (in Inputs) readSizes(job *workflow.Job) (sizes map[string]string, err erro
 func (in Inputs) run(job *workflow.Job, name string, measure func(scores []float64, right []bool) float64) error {
 	right, candidates, errTruth := in.readTruth(job)
 	groupOf, errGroups := in.readGroups(job)
-	sizes, errSizes := in.readSizes(job)
+	sizes, errSizes := readSizes(job, in.Sizes)
 	if err := cmp.Or(errTruth, errGroups, errSizes); err != nil {
 		return err
 	}
@@ -179,6 +184,10 @@ func (in Inputs) run(job *workflow.Job, name string, measure func(scores []float
 		job.Note("%d scored queries are not in the truth; of that, %d queries or groups and %d sets were not scored; %d scores are NA, and rank last",
 			strangers, len(known)-len(met), len(candidates)-len(m.ColNames), unscored)
 	}
+	return write(job, name, queries, values, sizes, len(m.ColNames))
+}
+
+func write(job *workflow.Job, name string, queries []string, values []float64, sizes map[string]string, candidates int) error {
 	return errors.Join(
 		job.Write("items.tsv", func(out io.Writer) error {
 			w := table.NewWriter(out, "query", "size", name)
@@ -188,7 +197,7 @@ func (in Inputs) run(job *workflow.Job, name string, measure func(scores []float
 			return w.Flush()
 		}),
 		workflow.WriteJSON(job, workflow.MetricsFile, map[string]float64{
-			"mean_" + name: stat.Mean(values, nil), "median_" + name: stats.Median(values), "queries": float64(len(queries)), "candidates": float64(len(m.ColNames)),
+			"mean_" + name: stat.Mean(values, nil), "median_" + name: stats.Median(values), "queries": float64(len(queries)), "candidates": float64(candidates),
 		}),
 	)
 }

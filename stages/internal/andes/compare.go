@@ -38,6 +38,20 @@ type Comparison struct {
 	RemoveOverlap bool
 	MinSize       int
 	Draws, Seed   int
+	// Orthologs has, for a gene of A, the genes of B that overlap with it besides itself.
+	Orthologs map[int32][]int32
+}
+
+// Counterparts returns the genes that overlap with a set of A.
+func (c Comparison) Counterparts(set []int32) []int32 {
+	if c.Orthologs == nil {
+		return set
+	}
+	all := [][]int32{set}
+	for _, gene := range set {
+		all = append(all, c.Orthologs[gene])
+	}
+	return Union(all...)
 }
 
 // HasNull reports whether the method's scores are turned into z.
@@ -134,7 +148,7 @@ func (c Comparison) pairByPair(loop linalg.Loop, totals *backgroundTotals, repor
 	members, newScorer := pool.places(c.B.Sets...), c.scorers(pool, totals)
 	return loop(len(c.A.Sets), func(i int) {
 		inA := make([]bool, len(pool))
-		for _, gene := range c.A.Sets[i] {
+		for _, gene := range c.Counterparts(c.A.Sets[i]) {
 			if at, ok := slices.BinarySearch(pool, gene); ok {
 				inA[at] = true
 			}
@@ -166,7 +180,7 @@ type Pair struct {
 func (c Comparison) Explain(i, j, most int) (pairs []Pair) {
 	a, b := c.A.Sets[i], c.B.Sets[j]
 	if c.RemoveOverlap {
-		b = Without(b, a)
+		b = Without(b, c.Counterparts(a))
 	}
 	block, release := borrow(len(a), len(b))
 	defer release()

@@ -16,7 +16,7 @@ func (c Comparison) scorers(pool Pool, totals *backgroundTotals) func(a []int32,
 	case Hypergeometric:
 		chance := stats.NewHypergeometric(len(c.B.Background))
 		return func(a []int32, inA []bool) (scorer, func()) {
-			drawn := len(a) - len(Without(a, c.B.Background))
+			drawn := Overlap(c.Counterparts(a), c.B.Background)
 			return func(set []int32) float64 {
 				overlap := 0
 				for _, member := range set {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -13,6 +14,9 @@ import (
 
 // Approximate returns M from the rank largest eigenpairs of D^-½·A·D^-½, as the paper does for large windows.
 func Approximate(loop linalg.Loop, g *network.Graph, window int, negatives float64, rank int) (*linalg.Symmetric, error) {
+	if pieces := countPieces(g); pieces >= rank {
+		return nil, fmt.Errorf("the network falls into %d pieces, and each takes up an eigenvector; raise eigenvectors, or leave it out", pieces)
+	}
 	n, degrees := len(g.Genes), g.Degrees()
 	normalised := newSparse(g, func(from, to int32, weight float32) float64 {
 		return float64(weight) / math.Sqrt(degrees[from]*degrees[to])
@@ -20,8 +24,6 @@ func Approximate(loop linalg.Loop, g *network.Graph, window int, negatives float
 	values, vectors, err := linalg.Operator{N: n, Mul: normalised.mul}.Leading(loop, min(rank, n), func(value float64) float64 { return value })
 	if err != nil {
 		return nil, err
-	} else if values[len(values)-1] > 1-1e-5 {
-		return nil, fmt.Errorf("the network falls into at least %d pieces, and each takes up an eigenvector; raise eigenvectors, or leave it out", rank)
 	}
 	scales, volume := make([]float64, len(values)), floats.Sum(degrees)
 	for k, value := range values {
@@ -42,17 +44,47 @@ func Approximate(loop linalg.Loop, g *network.Graph, window int, negatives float
 	return m, loop(n, func(i int) { truncatedLog(m.Row(i)) })
 }
 
+func countPieces(g *network.Graph) (pieces int) {
+	seen := make([]bool, len(g.Genes))
+	for first := range int32(len(seen)) {
+		if seen[first] {
+			continue
+		}
+		pieces, seen[first] = pieces+1, true
+		for queue := []int32{first}; len(queue) > 0; queue = queue[1:] {
+			neighbours, _ := g.Row(queue[0])
+			for _, gene := range neighbours {
+				if !seen[gene] {
+					seen[gene], queue = true, append(queue, gene)
+				}
+			}
+		}
+	}
+	return pieces
+}
+
+// isBlank reports whether M is zero but for rounding, as that of a star is.
+func isBlank(m *linalg.Symmetric) bool {
+	for i := range m.N {
+		if slices.Max(m.Row(i)) > 1e-3 {
+			return false
+		}
+	}
+	return true
+}
+
 // leastShare is the squared length below which a gene's row of the unit vectors is only the solver's error.
 const leastShare = 1e-9
 
 // Embed returns M's top d left singular vectors times the roots of its singular values, each with
 // its largest entry positive. It counts the genes that none of them reaches, whose rows are zero.
 func Embed(loop linalg.Loop, m *linalg.Symmetric, d int) (vectors linalg.Matrix, unreached int, err error) {
+	if isBlank(m) {
+		return vectors, 0, errors.New("no two genes meet on walks more often than chance times negatives, so there is nothing to embed; lower negatives")
+	}
 	values, vectors, err := linalg.Operator{N: m.N, Mul: m.Mul}.Leading(loop, d, math.Abs)
 	if err != nil {
 		return vectors, 0, err
-	} else if math.Abs(values[0]) < 1e-5 {
-		return vectors, 0, errors.New("no two genes meet on walks more often than chance times negatives, so there is nothing to embed; lower negatives")
 	}
 	largest := make([]float64, d)
 	for i := range m.N {

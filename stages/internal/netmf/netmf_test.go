@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/pollux/pollux/stages/internal/golden"
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/network"
 )
@@ -69,6 +70,64 @@ func TestEveryFormOfTheExactMatrixMeetsTheDefinition(t *testing.T) {
 		}
 		for i, gene := range genes {
 			check("Rows", int(gene), rows.Row(i))
+		}
+	}
+}
+
+func TestTheApproximationMeetsItsDefinition(t *testing.T) {
+	const n, rank, window = 150, 20, 10
+	g, volume := islands(n), 0.0
+	normalised, degrees := mat.NewSymDense(n, nil), g.Degrees()
+	for i := range n {
+		neighbours, weights := g.Row(int32(i))
+		for k, j := range neighbours {
+			normalised.SetSym(i, int(j), float64(weights[k])/math.Sqrt(degrees[i]*degrees[j]))
+		}
+		volume += degrees[i]
+	}
+	values, vectors, err := linalg.DenseEigen(normalised)
+	golden.Must(t, err)
+	got, err := Approximate(linalg.Serial, g, window, 2, rank)
+	golden.Must(t, err)
+	for i := range n {
+		for j, v := range got.Row(i) {
+			var sum float64
+			for k, value := range values[:rank] {
+				for r := range window {
+					sum += math.Pow(value, float64(r+1)) / window * vectors.At(i, k) * vectors.At(j, k)
+				}
+			}
+			if want := math.Log(max(1, volume/2*sum/math.Sqrt(degrees[i]*degrees[j]))); !(math.Abs(float64(v)-want) < 2e-3) {
+				t.Fatalf("(%d, %d) is %g, want %g", i, j, v, want)
+			}
+		}
+	}
+}
+
+// With a window of 1, many of the largest singular values are negative eigenvalues.
+func TestTheEmbeddingIsTheTruncatedSVD(t *testing.T) {
+	const n, d = 150, 12
+	g := islands(n)
+	for _, window := range []int{1, 10} {
+		var svd mat.SVD
+		var u mat.Dense
+		svd.Factorize(byDefinition(g, window, 1), mat.SVDThinU)
+		svd.UTo(&u)
+		m, _ := NewExact(g, window, 1).Triangle(linalg.Serial)
+		got, _, err := Embed(linalg.Serial, m, d)
+		golden.Must(t, err)
+		products := linalg.New(n, n)
+		linalg.Mul(products, got, got.T())
+		for i := range n {
+			for j, v := range products.Row(i) {
+				var want float64
+				for k, value := range svd.Values(nil)[:d] {
+					want += value * u.At(i, k) * u.At(j, k)
+				}
+				if !(math.Abs(float64(v)-want) < 5e-3) {
+					t.Fatalf("window %d: genes %d and %d have the product %g, want %g", window, i, j, v, want)
+				}
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package node2vec
 
 import (
+	"errors"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -28,7 +29,11 @@ const (
 	roundSteps = 16
 	// batchPairs and their negative samples fit the first-level cache.
 	batchPairs = 16
-	lastRate   = 1e-4
+	// A batch's gradients are taken at once, so they overshoot if many more than maxHits fall on one vector.
+	maxHits  = 10
+	lastRate = 1e-4
+	// No sound vector has a value near wild: products beyond ten or so have no gradient.
+	wild = 1000
 )
 
 // Bytes is the memory of training on walks of so many steps from each gene, with the walks.
@@ -38,7 +43,7 @@ func (s SkipGram) Bytes(genes, steps int) int64 {
 
 // Seconds is about how long that takes on one core.
 func (s SkipGram) Seconds(genes, steps int) float64 {
-	return float64(genes) * float64(steps) * float64(s.Epochs*(s.Window+1)*(s.Negatives+1)) * float64(s.Dim+32) / 16e9
+	return float64(genes) * float64(steps) * float64(s.Epochs*(s.Window+1)*(s.Negatives+1)) * float64(s.Dim+32) / 20e9
 }
 
 // A pair is the rows of a gene's input vector and of a nearby gene's output vector.
@@ -65,7 +70,16 @@ func (s SkipGram) Train(loop linalg.Loop, walks Walks, progress func(fraction fl
 	if err != nil {
 		return linalg.Matrix{}, err
 	}
-	n, parts, width := walks.Genes, len(v.noise), linalg.RoundUp(s.Dim, simd.Lanes)
+	t, vectors := s.newTrainer(v), linalg.New(walks.Genes, s.Dim)
+	err = t.run(loop, walks, progress)
+	for gene, row := range v.rowOf {
+		copy(vectors.Row(gene), t.inputs[int(row)*t.width:])
+	}
+	return vectors, err
+}
+
+func (s SkipGram) newTrainer(v *vocabulary) *trainer {
+	n, parts, width := len(v.rowOf), len(v.noise), linalg.RoundUp(s.Dim, simd.Lanes)
 	t := &trainer{
 		SkipGram: s, vocabulary: v, width: width, inputs: linalg.New(1, n*width).Data, outputs: linalg.New(1, n*width).Data,
 		windows: make([][]window, parts), blocks: make([][][]pair, parts),
@@ -73,31 +87,38 @@ func (s SkipGram) Train(loop linalg.Loop, walks Walks, progress func(fraction fl
 	for part := range parts {
 		t.blocks[part] = make([][]pair, parts)
 	}
-	vectors := linalg.Random(random.Stream(s.Seed, "node2vec vectors", 0), n, s.Dim, 1/float32(s.Dim))
-	for gene, row := range v.rowOf {
-		copy(t.inputs[int(row)*width:], vectors.Row(gene))
+	rng := random.Stream(s.Seed, "node2vec vectors", 0)
+	for row := range n {
+		for k := range s.Dim {
+			t.inputs[row*width+k] = (2*rng.Float32() - 1) / float32(s.Dim)
+		}
 	}
-	chunks := slices.Collect(slices.Chunk(walks.Steps, linalg.RoundUp(roundSteps*n, walks.Length)))
-	for round := range s.Epochs * len(chunks) {
-		rng := random.Stream(s.Seed, "node2vec round", round)
+	return t
+}
+
+func (t *trainer) run(loop linalg.Loop, walks Walks, progress func(fraction float64)) error {
+	chunks := slices.Collect(slices.Chunk(walks.Steps, linalg.RoundUp(roundSteps*walks.Genes, walks.Length)))
+	parts, rounds := len(t.blocks), t.Epochs*len(chunks)
+	for round := range rounds {
+		rng := random.Stream(t.Seed, "node2vec round", round)
 		t.cutWindows(rng, chunks[round%len(chunks)], walks.Length)
 		if err := loop(parts, t.sortPairs); err != nil {
-			return vectors, err
+			return err
 		}
 		shifts := rng.Perm(parts)
 		for i, diagonal := range rng.Perm(parts) {
-			done := (float64(round) + float64(i)/float64(parts)) / float64(s.Epochs*len(chunks))
-			rate := float32(s.Rate - done*max(0, s.Rate-lastRate))
+			done := (float64(round) + float64(i)/float64(parts)) / float64(rounds)
+			rate := float32(t.Rate - done*(t.Rate-lastRate))
 			if err := loop(parts, func(in int) { t.trainBlock(in, (in+diagonal)%parts, shifts[in], rate) }); err != nil {
-				return vectors, err
+				return err
 			}
-			progress(done)
 		}
+		progress(float64(round+1) / float64(rounds))
 	}
-	for gene, row := range v.rowOf {
-		copy(vectors.Row(gene), t.inputs[int(row)*width:])
+	if slices.ContainsFunc(t.inputs, func(v float32) bool { return !(v*v < wild*wild) }) {
+		return errors.New("training diverged; lower rate or negatives")
 	}
-	return vectors, nil
+	return nil
 }
 
 // cutWindows subsamples the walks, and gives each step that is left a window of random reach.
@@ -147,7 +168,8 @@ func (t *trainer) trainBlock(in, out, shift int, rate float32) {
 	repeats := (t.Negatives + simd.GroupYs - 1) / simd.GroupYs
 	push := rate * z.weight * float32(t.Negatives) / float32(repeats*simd.GroupYs)
 	groups := len(others) / simd.GroupXs
-	batches := (max(len(near), len(others)) + batchPairs - 1) / batchPairs
+	size := simd.GroupXs * max(1, min(batchPairs, int(maxHits/(simd.GroupYs*max(t.crowding[in], t.crowding[out]))))/simd.GroupXs)
+	batches := (max(len(near), len(others)) + size - 1) / size
 	xs, ys := make([]int32, batchPairs), make([]int32, batchPairs)
 	values := make([]float32, linalg.RoundUp(batchPairs*simd.GroupYs, simd.Lanes))
 	// step follows the gradient of the log likelihood of the label.
@@ -162,15 +184,15 @@ func (t *trainer) trainBlock(in, out, shift int, rate float32) {
 	positives := simd.Pairs{X: t.inputs, Y: t.outputs, Width: t.width}
 	negatives := positives
 	negatives.Grouped = true
-	for k := range batches {
+	for k := range batches { // neighbours in a list are often of one gene, so a batch takes its pairs from far apart
 		positives.Xs, positives.Ys = xs[:0], ys[:0]
-		for _, p := range near[k*len(near)/batches : (k+1)*len(near)/batches] {
-			positives.Xs, positives.Ys = append(positives.Xs, p.in), append(positives.Ys, p.out)
+		for i := k; i < len(near); i += batches {
+			positives.Xs, positives.Ys = append(positives.Xs, near[i].in), append(positives.Ys, near[i].out)
 		}
 		step(&positives, 1, rate)
 		negatives.Xs = xs[:0]
-		for g := k * groups / batches; g < (k+1)*groups/batches; g++ {
-			for i := range simd.GroupXs { // neighbours in the list are often one gene
+		for g := k; g < groups; g += batches {
+			for i := range simd.GroupXs {
 				negatives.Xs = append(negatives.Xs, others[i*groups+g].in)
 			}
 		}

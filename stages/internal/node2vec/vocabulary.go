@@ -23,6 +23,8 @@ type vocabulary struct {
 	keep   []float32 // by gene, the chance of surviving subsampling
 	partOf []uint8   // by row
 	noise  []noise   // by part
+	// crowding is, by part, how much of its work falls on its commonest gene, with samples counted by their weight.
+	crowding []float64
 }
 
 // A noise is a part's share of the distribution of negative samples.
@@ -44,7 +46,7 @@ func (z *noise) take(count int) []int32 {
 func newVocabulary(loop linalg.Loop, walks Walks, subsample float64, seed int) (*vocabulary, error) {
 	n := walks.Genes
 	parts, counts, byCount := min(max(n/minPart, 1), maxParts), make([]float64, n), make([]int, n)
-	v := &vocabulary{make([]int32, n), make([]float32, n), make([]uint8, 0, n), make([]noise, parts)}
+	v := &vocabulary{make([]int32, n), make([]float32, n), make([]uint8, 0, n), make([]noise, parts), make([]float64, parts)}
 	for _, gene := range walks.Steps {
 		counts[gene]++
 	}
@@ -59,15 +61,18 @@ func newVocabulary(loop linalg.Loop, walks Walks, subsample float64, seed int) (
 			v.rowOf[byCount[rank]], v.partOf = int32(len(v.partOf)), append(v.partOf, uint8(part))
 		}
 	}
+	kept := func(gene int) float64 { return counts[gene] * float64(min(1, v.keep[gene])) }
 	return v, loop(parts, func(part int) {
-		z, share := &v.noise[part], 0.0
+		z, share, steps := &v.noise[part], 0.0, 0.0
 		for rank := part; rank < n; rank += parts {
 			gene := byCount[rank]
+			steps += kept(gene)
 			for share += math.Pow(counts[gene], 0.75) / total; float64(len(z.rows)) < share*float64(noiseSlots*n); {
 				z.rows = append(z.rows, v.rowOf[gene])
 			}
 		}
 		z.weight = float32(share * float64(parts))
+		v.crowding[part] = max(kept(byCount[part])/steps, math.Pow(counts[byCount[part]], 0.75)/total*float64(parts))
 		random.Stream(seed, "node2vec noise", part).Shuffle(len(z.rows), func(i, j int) { z.rows[i], z.rows[j] = z.rows[j], z.rows[i] })
 	})
 }

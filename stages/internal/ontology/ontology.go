@@ -36,9 +36,12 @@ type Ontology struct {
 	byID  map[string]*Term
 }
 
-// Read reads the [Term] stanzas of an OBO file.
+// Read reads the [Term] stanzas of an OBO file, or a table of terms and their parents.
 func Read(name string, file io.Reader) (*Ontology, error) {
 	return table.Read(name, file, func(r *table.Reader) (*Ontology, error) {
+		if r.SkipTo(isParentsHeader) {
+			return readParents(r)
+		}
 		o, alternatives, namespace := &Ontology{byID: map[string]*Term{}}, map[string]*Term{}, ""
 		var term *Term
 		for text, ok := r.NextText(); ok; text, ok = r.NextText() {
@@ -89,7 +92,7 @@ func Read(name string, file io.Reader) (*Ontology, error) {
 
 func (o *Ontology) link(r *table.Reader) error {
 	if len(o.Terms) == 0 {
-		return fmt.Errorf("%s: not an OBO file: it has no [Term]", r.Name())
+		return fmt.Errorf("%s: not an OBO file: it has no [Term]; nor a table with a term on each row, and a column is_a or parents", r.Name())
 	}
 	for _, term := range o.Terms {
 		if term.ID == "" {

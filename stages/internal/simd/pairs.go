@@ -2,7 +2,10 @@ package simd
 
 // In grouped Pairs, GroupXs rows of X are each paired with the same GroupYs rows of Y,
 // which takes far fewer loads and stores than single pairs do.
-const GroupXs, GroupYs = 2, 5
+const (
+	GroupXs = 2
+	GroupYs = 5
+)
 
 // Pairs picks rows from two matrices. The rows are trusted to exist.
 type Pairs struct {
