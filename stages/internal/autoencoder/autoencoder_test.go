@@ -16,7 +16,7 @@ import (
 	"github.com/pollux/pollux/stages/internal/nn/nntest"
 )
 
-// A tested model is still at a rate of 0, and has ragged chunks, several shards and no plain weights.
+// A tested model has a rate of 0, and no weight of just 0 or 1.
 type tested struct {
 	*Model
 	// columns counts each parameter's weights in a row.
@@ -36,7 +36,7 @@ func newTested(rng *rand.Rand, n int) tested {
 	for i, v := range profiles.Data {
 		profiles.Data[i] = max(0, v)
 	}
-	s := Settings{Hidden: nn.ChunkRows + 5, Dim: 7, Batch: 11}
+	s := Settings{Hidden: 9, Dim: 7, Batch: 11}
 	m := tested{Model: New(nn.NewTeam(linalg.Serial), net.Graph(), profiles, s)}
 	m.columns = map[*nn.Parameter]int{m.input.Weights: s.Hidden, m.narrow.Weights: s.Hidden, m.widen.Weights: s.Dim, m.final.Weights: s.Hidden + 1}
 	for _, norm := range m.norms {

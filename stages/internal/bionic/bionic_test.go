@@ -31,8 +31,11 @@ func ring(rng *rand.Rand, first, end, chords int) Network {
 	return net
 }
 
-// small has a network with more genes in a batch than dimensions, one with fewer, and one with none.
-func small() (m *Model, batch []int) {
+// small has a network with more genes in a batch than dimensions, one with fewer, and one with none. Its loops have several blocks.
+func small(t *testing.T) (m *Model, batch []int) {
+	usual := blockRows
+	blockRows = 1
+	t.Cleanup(func() { blockRows = usual })
 	rng := rand.New(rand.NewPCG(1, 0))
 	networks := []Network{ring(rng, 0, 20, 4), ring(rng, 12, 24, 2), ring(rng, 22, 24, 0)}
 	m = New(nn.NewTeam(linalg.Serial), 24, networks, Settings{Dim: 6, Heads: 2, HeadSize: 5, Neighbours: 2, Batch: 12})
@@ -47,15 +50,19 @@ func small() (m *Model, batch []int) {
 // The exact functions follow the definition, in float64.
 
 func exactRow(m linalg.Matrix, i int) (row []float64) {
-	for _, v := range m.Row(i) {
-		row = append(row, float64(v))
+	row = make([]float64, m.Cols)
+	for j, v := range m.Row(i) {
+		row[j] = float64(v)
 	}
 	return row
 }
 
 func exactProduct(m linalg.Matrix, x []float64) (y []float64) {
-	for i := range m.Rows {
-		y = append(y, floats.Dot(exactRow(m, i)[:len(x)], x))
+	y = make([]float64, m.Rows)
+	for i := range y {
+		for j, v := range x {
+			y[i] += float64(m.At(i, j)) * v
+		}
 	}
 	return y
 }
@@ -90,12 +97,13 @@ func exactHidden(e *encoder, edges neighbourhood, hop int, gene int32) []float64
 	l := e.layer
 	own := exactProduct(l.weights[target].Matrix, exactHidden(e, edges, hop-1, gene))
 	sums, totals := make([]float64, len(own)), make([]float64, len(own))
+	forOwn, forMessage := exactRow(l.vectors[target].Matrix, 0), exactRow(l.vectors[source].Matrix, 0)
 	for neighbour, weight := range edges(e, hop, gene) {
 		message := exactProduct(l.weights[source].Matrix, exactHidden(e, edges, hop-1, neighbour))
 		for unit, v := range message {
 			from := unit / l.headSize * l.headSize
 			to := from + l.headSize
-			score := floats.Dot(exactRow(l.vectors[target].Matrix, 0)[from:to], own[from:to]) + floats.Dot(exactRow(l.vectors[source].Matrix, 0)[from:to], message[from:to])
+			score := floats.Dot(forOwn[from:to], own[from:to]) + floats.Dot(forMessage[from:to], message[from:to])
 			attention := float64(weight) * math.Exp(max(score, 0.1*score))
 			sums[unit], totals[unit] = sums[unit]+attention*v, totals[unit]+attention
 		}
@@ -139,7 +147,7 @@ func exactLoss(m *Model, batch []int) (loss float64) {
 }
 
 func TestLossAndGradient(t *testing.T) {
-	m, batch := small()
+	m, batch := small(t)
 	loss := func() float64 { return exactLoss(m, batch) }
 	if got, want := m.step(rand.New(rand.NewPCG(2, 0)), batch), loss(); math.Abs(got-want) > 1e-5*want {
 		t.Fatalf("the loss is %g, want %g", got, want)
@@ -154,7 +162,7 @@ func TestLossAndGradient(t *testing.T) {
 }
 
 func TestEmbedUsesEveryNetworkAndNeighbour(t *testing.T) {
-	m, batch := small()
+	m, batch := small(t)
 	m.step(rand.New(rand.NewPCG(2, 0)), batch)
 	embedding := m.Embed()
 	for gene := range m.genes {
@@ -167,7 +175,7 @@ func TestEmbedUsesEveryNetworkAndNeighbour(t *testing.T) {
 
 func TestNeighboursAndNetworksAreDrawnEvenly(t *testing.T) {
 	const draws, gene = 4000, 13
-	m, _ := small()
+	m, _ := small(t)
 	rng, e := rand.New(rand.NewPCG(2, 0)), m.encoders[0]
 	all, seen, spoke := whole(e, 0, gene), map[int32]float64{}, 0.0
 	for range draws {

@@ -12,7 +12,7 @@ import (
 )
 
 // blockRows is how many genes a core takes at a time.
-const blockRows = 128
+var blockRows = 128
 
 // A member is a gene, by its place in the batch and its own number in one network.
 type member struct{ place, own int32 }
