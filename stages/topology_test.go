@@ -56,7 +56,7 @@ func (r run) moduleCosines(stage string) (within, between float32) {
 // mirroredSpecies copies simulated networks and sets into another species, in which every third gene has an ortholog.
 func mirroredSpecies(t *testing.T) (folder string) {
 	made, folder := runWorkflow(t, "stages: {s: {uses: simulate, with: {genes: 200, networks: 1, edge_lists: true}}}"), t.TempDir()
-	files := map[string]string{"a.tsv": made.text("s/edges/simulated-1.tsv"), "a.gmt": made.text("s/sets.gmt"), "go.tsv": "id\tparents\n"}
+	files := map[string]string{"a.tsv": made.text("s/edges/simulated-1.tsv"), "a.gmt": made.text("s/sets.gmt"), "go.tsv": "id\tparents\nroot\t\n"}
 	gene := regexp.MustCompile(`SIM\d+`)
 	files["b.tsv"], files["b.gmt"] = gene.ReplaceAllString(files["a.tsv"], "m$0"), gene.ReplaceAllString(files["a.gmt"], "m$0")
 	for i, id := range strings.Fields(made.text("s/genes.txt")) {

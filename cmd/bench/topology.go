@@ -27,9 +27,9 @@ func topology(b *bench) {
 			"--set", "kegg="+human("gene_sets/KEGG_CPDB.gmt.gz"), "--set", "go="+human("gene_sets/hsa_experimental_eval_BP_propagated.gmt.gz"), "--set", "truth="+human("gene_sets/matched_pair.txt.gz"))
 		return fmt.Sprintf(", mean rank %.2f%s", matching.stage("matching").Metrics["mean_rank"], target)
 	}
-	b.pollux("stage", "networks", "--files", edges)
+	measure(b.binary, "stage", "networks", "--files", edges, "--cache", b.path("cache"), "--out", b.path("read"))
 	embed := func(stage, target, peer string, theirs float64, flags ...string) {
-		ours := b.pollux(append([]string{"stage", stage, "--networks", b.path("results/networks")}, flags...)...)
+		ours := b.pollux(append([]string{"stage", stage, "--networks", b.path("read/networks")}, flags...)...)
 		row(fmt.Sprintf("%s: `%s`%s", data, strings.Join(append([]string{stage}, flags...), " "), quality(b.path("results/"+stage+"/embedding.tsv"), target)), ours, peer, theirs)
 	}
 	embed("embedding.netmf", " (target 5.7)", "", 0)
