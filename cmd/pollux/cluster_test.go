@@ -21,7 +21,7 @@ import (
 )
 
 // realSlurm is the slurm.conf of a cluster for tests, such as .ci/slurm starts.
-var realSlurm = os.Getenv("POLLUX_TEST_SLURM")
+func realSlurm() string { return os.Getenv("POLLUX_TEST_SLURM") }
 
 // fakeSlurm puts testdata/fake_slurm on a script's PATH, with its files in the folder slurm.
 func fakeSlurm(ts *testscript.TestScript, _ bool, _ []string) {
@@ -85,14 +85,14 @@ func (a addUp) Run(job *workflow.Job) error {
 
 // onSlurm returns a trial on the real cluster. Its folder's name has what a shell or sbatch could take for more than text.
 func onSlurm(t *testing.T, source string) trial {
-	if realSlurm == "" {
+	if realSlurm() == "" {
 		t.Skip("POLLUX_TEST_SLURM is not set")
 	}
 	t.Parallel()
 	tr := newTrial(t, source)
 	odd := filepath.Join(t.TempDir(), `it's 100%j "$odd" \ here`)
 	must(t, os.Rename(tr.folder, odd))
-	tr.folder, tr.env = odd, append(tr.env, "SLURM_CONF="+realSlurm, "TMPDIR="+t.TempDir(), "HERE="+odd)
+	tr.folder, tr.env = odd, append(tr.env, "SLURM_CONF="+realSlurm(), "TMPDIR="+t.TempDir(), "HERE="+odd)
 	return tr
 }
 

@@ -75,11 +75,11 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(append(env.Vars, bucket(t)...), "POLLUX_CACHE="+filepath.Join(env.WorkDir, ".cache"), "ROOT="+root, "SLURM_CONF="+realSlurm)
+			env.Vars = append(append(env.Vars, bucket(t)...), "POLLUX_CACHE="+filepath.Join(env.WorkDir, ".cache"), "ROOT="+root, "SLURM_CONF="+realSlurm())
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
-			holds, known := map[string]bool{"real-s3": realS3(), "real-slurm": realSlurm != ""}[name]
+			holds, known := map[string]bool{"real-s3": realS3(), "real-slurm": realSlurm() != ""}[name]
 			if !known {
 				return false, fmt.Errorf("unknown condition %s", name)
 			}

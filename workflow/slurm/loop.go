@@ -106,7 +106,8 @@ func (e *Executor) loop(ctx context.Context) {
 	}
 	if errors.Is(context.Cause(ctx), workflow.ErrDetached) {
 		e.leave()
-	} else {
+	} else if len(e.jobs) > 0 {
+		e.Log.Info("cancelling", "jobs", len(e.jobs))
 		e.cancel(context.WithoutCancel(ctx), slices.Collect(maps.Values(e.jobs)))
 		for _, j := range e.jobs {
 			e.forget(ctx, j, false)

@@ -109,9 +109,10 @@ func (e *Executor) judge(ctx context.Context) {
 		if len(open) > 0 && (stuck || j.state == gone) {
 			doomed = append(doomed, j)
 		}
-		for i, s := range open {
+		_, final := e.diagnose(j)
+		for i, s := range open { // those after the first had not started
 			if s.settled = true; s.task != nil {
-				e.settle(j, s, i == 0 || stuck)
+				e.settle(j, s, i == 0 || final)
 			}
 		}
 		e.forget(ctx, j, len(open) > 0 && !j.workerEnded())
@@ -119,10 +120,10 @@ func (e *Executor) judge(ctx context.Context) {
 	e.cancel(ctx, doomed)
 }
 
-// settle decides on a task that its job left without a result. Those after the first that is open had not started.
-func (e *Executor) settle(j *job, s *slot, started bool) {
+// settle decides on a task that its job left without a result. One that is not affected goes again at no cost.
+func (e *Executor) settle(j *job, s *slot, affected bool) {
 	t := s.task
-	if s.failure == nil && (!started || j.id == "" || e.draining && j.state == cancelled) {
+	if s.failure == nil && (!affected || j.id == "" || e.draining && j.state == cancelled) {
 		e.enqueue(t)
 		return
 	}
