@@ -44,11 +44,11 @@ func (r results) p(strength float32) float64 {
 	return math.NaN()
 }
 
-// tally counts the pairs of each strength, and those with none.
+// tally counts the pairs of each strength that has a p, and those with no strength.
 func (r results) tally() (counts map[float32]int, missing int) {
 	// Nearly every z is a multiple of a thousandth in this range, and an array is far quicker than a map.
 	const reach = 100_000
-	counts, common, all := map[float32]int{}, make([]int, 2*reach), r.strengths()
+	counts, common, all, hasP := map[float32]int{}, make([]int, 2*reach), r.strengths(), !math.IsNaN(r.p(0))
 	for i := range all.Rows {
 		for _, v := range all.Row(i) {
 			switch {
@@ -56,7 +56,7 @@ func (r results) tally() (counts map[float32]int, missing int) {
 				common[int(float64(v)*1000+reach+0.5)]++
 			case math.IsNaN(float64(v)):
 				missing++
-			default:
+			case hasP:
 				counts[v]++
 			}
 		}

@@ -156,13 +156,13 @@ func (in Inputs) run(job *workflow.Job, name string, measure func(scores []float
 		return err
 	}
 	var queries, unanswerable []string
-	unscored := 0
+	missing := 0
 	var values []float64
 	for i, query := range m.RowNames {
 		scores, isRight := make([]float64, len(m.ColNames)), make([]bool, len(m.ColNames))
 		for j, set := range m.ColNames {
 			if scores[j], isRight[j] = float64(m.Values.At(i, j)), right[[2]string{groupOf(query), set}]; math.IsNaN(scores[j]) {
-				scores[j], unscored = math.Inf(-1), unscored+1
+				scores[j], missing = math.Inf(-1), missing+1
 			}
 		}
 		if slices.Contains(isRight, true) {
@@ -180,9 +180,9 @@ func (in Inputs) run(job *workflow.Job, name string, measure func(scores []float
 	for _, query := range m.RowNames {
 		met[groupOf(query)] = true
 	}
-	if strangers+len(known)-len(met)+len(candidates)-len(m.ColNames)+unscored > 0 {
+	if strangers+len(known)-len(met)+len(candidates)-len(m.ColNames)+missing > 0 {
 		job.Note("%d scored queries are not in the truth; of that, %d queries or groups and %d sets were not scored; %d scores are NA, and rank last",
-			strangers, len(known)-len(met), len(candidates)-len(m.ColNames), unscored)
+			strangers, len(known)-len(met), len(candidates)-len(m.ColNames), missing)
 	}
 	return write(job, name, queries, values, sizes, len(m.ColNames))
 }

@@ -22,47 +22,64 @@ type curve struct {
 	top   []listedPair
 }
 
-type scoredPair struct {
+type listedPair struct {
+	set, against  string
 	score, resnik float32
-	row, column   int32
+	ancestor      *ontology.Term
 }
 
-type listedPair struct {
-	scoredPair
-	set, against string
-	ancestor     *ontology.Term
+// A scoredPair packs a score above a similarity, so that plain integers sort with the highest score first.
+type scoredPair uint64
+
+// unscored sorts last.
+const unscored = scoredPair(math.MaxUint64)
+
+func pack(score, resnik float32) scoredPair {
+	bits := math.Float32bits(score)
+	if score >= 0 { // and so is −0
+		bits = ^bits & math.MaxInt32
+	}
+	return scoredPair(bits)<<32 | scoredPair(math.Float32bits(resnik))
 }
+
+func (p scoredPair) place() uint32   { return uint32(p >> 32) }
+func (p scoredPair) resnik() float64 { return float64(math.Float32frombits(uint32(p))) }
 
 // follow leaves out NA, and the rows and columns that have no term.
 func (c *curve) follow(loop linalg.Loop, m table.Matrix, rows, columns []*ontology.Term, information *ontology.Information, top int) error {
+	scored := func(i, j int) bool {
+		return rows[i] != nil && columns[j] != nil && !math.IsNaN(float64(m.Values.At(i, j)))
+	}
 	pairs := make([]scoredPair, len(rows)*len(columns))
 	err := loop(len(rows), func(i int) {
 		similarity := information.Resnik(rows[i])
 		for j, score := range m.Values.Row(i) {
-			if rows[i] == nil || columns[j] == nil {
-				score = float32(math.NaN())
+			if pairs[i*len(columns)+j] = unscored; scored(i, j) {
+				resnik, _ := similarity(columns[j])
+				pairs[i*len(columns)+j] = pack(score, resnik)
 			}
-			resnik, _ := similarity(columns[j])
-			pairs[i*len(columns)+j] = scoredPair{score, resnik, int32(i), int32(j)}
 		}
 	})
 	if err != nil {
 		return err
 	}
-	if pairs = slices.DeleteFunc(pairs, func(p scoredPair) bool { return math.IsNaN(float64(p.score)) }); len(pairs) == 0 {
+	slices.Sort(pairs)
+	count, _ := slices.BinarySearch(pairs, unscored)
+	if count == 0 {
 		return errors.New("no pair of the ontology's terms has a score; its rows and columns must be named by their ids")
 	}
-	slices.SortFunc(pairs, func(a, b scoredPair) int {
-		if a.score != b.score {
-			return cmp.Compare(b.score, a.score)
+	c.average(pairs[:count])
+	for i, last := 0, pairs[min(top, count-1)].place(); i < len(rows); i++ {
+		similarity := information.Resnik(rows[i])
+		for j, score := range m.Values.Row(i) {
+			if pack(score, 0).place() <= last && scored(i, j) {
+				resnik, ancestor := similarity(columns[j])
+				c.top = append(c.top, listedPair{m.RowNames[i], m.ColNames[j], score, resnik, cmp.Or(ancestor, &ontology.Term{ID: "NA"})})
+			}
 		}
-		return cmp.Or(int(a.row-b.row), int(a.column-b.column))
-	})
-	for _, p := range pairs[:min(top, len(pairs))] {
-		_, ancestor := information.Resnik(rows[p.row])(columns[p.column])
-		c.top = append(c.top, listedPair{p, m.RowNames[p.row], m.ColNames[p.column], cmp.Or(ancestor, &ontology.Term{ID: "NA"})})
 	}
-	c.average(pairs)
+	slices.SortStableFunc(c.top, func(a, b listedPair) int { return cmp.Compare(b.score, a.score) })
+	c.top = c.top[:min(top, len(c.top))]
 	return nil
 }
 
@@ -72,8 +89,8 @@ func (c *curve) average(pairs []scoredPair) {
 	var before float64
 	for from, to, next := 0, 0, 1; from < len(pairs); from = to {
 		var tied float64
-		for ; to < len(pairs) && pairs[to].score == pairs[from].score; to++ {
-			tied += float64(pairs[to].resnik)
+		for ; to < len(pairs) && pairs[to].place() == pairs[from].place(); to++ {
+			tied += pairs[to].resnik()
 		}
 		for next <= to {
 			c.pairs, c.means = append(c.pairs, next), append(c.means, (before+tied*float64(next-from)/float64(to-from))/float64(next))

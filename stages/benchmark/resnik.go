@@ -36,7 +36,7 @@ func (r resnik) Split(*workflow.Job) (*workflow.Work, error) {
 	needs := workflow.Needs{Memory: 100 << 20}
 	for _, member := range r.Scores {
 		file := member.Files[0]
-		needs.Memory, needs.Seconds = max(needs.Memory, 100<<20+3*scoresBytes(file)), needs.Seconds+float64(file.Size)/30e6
+		needs.Memory, needs.Seconds = max(needs.Memory, 100<<20+2*scoresBytes(file)), needs.Seconds+float64(file.Size)/40e6
 	}
 	return &workflow.Work{Step: r, Needs: needs}, nil
 }

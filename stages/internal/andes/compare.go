@@ -47,11 +47,12 @@ func (c Comparison) Counterparts(set []int32) []int32 {
 	if c.Orthologs == nil {
 		return set
 	}
-	all := [][]int32{set}
+	all := slices.Clone(set)
 	for _, gene := range set {
-		all = append(all, c.Orthologs[gene])
+		all = append(all, c.Orthologs[gene]...)
 	}
-	return Union(all...)
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // HasNull reports whether the method's scores are turned into z.
@@ -139,8 +140,8 @@ func (c Comparison) sumBestMatches(loop linalg.Loop, sums linalg.Matrix) error {
 	})
 }
 
-// A scorer scores one set of A against sets of B, whose genes are places in B's pool.
-type scorer func(set []int32) float64
+// A scorer scores one set of A against all or part of B's set j, whose genes are places in B's pool.
+type scorer func(j int, set []int32) float64
 
 // pairByPair reports each pair's score, and the size of B's set in it.
 func (c Comparison) pairByPair(loop linalg.Loop, totals *backgroundTotals, report func(i, j, size int, score float64)) error {
@@ -165,7 +166,7 @@ func (c Comparison) pairByPair(loop linalg.Loop, totals *backgroundTotals, repor
 				}
 				set = apart
 			}
-			report(i, j, len(set), score(set))
+			report(i, j, len(set), score(j, set))
 		}
 	})
 }

@@ -17,7 +17,7 @@ func (c Comparison) scorers(pool Pool, totals *backgroundTotals) func(a []int32,
 		chance := stats.NewHypergeometric(len(c.B.Background))
 		return func(a []int32, inA []bool) (scorer, func()) {
 			drawn := Overlap(c.Counterparts(a), c.B.Background)
-			return func(set []int32) float64 {
+			return func(_ int, set []int32) float64 {
 				overlap := 0
 				for _, member := range set {
 					if inA[member] {
@@ -28,8 +28,13 @@ func (c Comparison) scorers(pool Pool, totals *backgroundTotals) func(a []int32,
 			}, func() {}
 		}
 	case MeanEmbedding:
+		e := c.Space.(*Embedding)
+		centroids := linalg.New(len(c.B.Sets), e.raw.Cols)
+		for j, set := range c.B.Sets {
+			e.centroid(centroids.Row(j), set)
+		}
 		return func(a []int32, _ []bool) (scorer, func()) {
-			return c.Space.(*Embedding).centroidScorer(a, pool), func() {}
+			return e.centroidScorer(a, pool, c.B.Sets, centroids), func() {}
 		}
 	}
 	rows := c.Space.Rows(pool)
@@ -46,15 +51,19 @@ func (c Comparison) scorers(pool Pool, totals *backgroundTotals) func(a []int32,
 	}
 }
 
-func (e *Embedding) centroidScorer(a []int32, pool Pool) scorer {
-	u, v, genes := make([]float32, e.raw.Cols), make([]float32, e.raw.Cols), []int32{}
+// centroidScorer is given the centroids of B's whole sets.
+func (e *Embedding) centroidScorer(a []int32, pool Pool, sets [][]int32, centroids linalg.Matrix) scorer {
+	u, part, genes := make([]float32, e.raw.Cols), make([]float32, e.raw.Cols), []int32{}
 	e.centroid(u, a)
-	return func(set []int32) float64 {
-		genes = genes[:0]
-		for _, member := range set {
-			genes = append(genes, pool[member])
+	return func(j int, set []int32) float64 {
+		v := centroids.Row(j)
+		if len(set) < len(sets[j]) {
+			genes, v = genes[:0], part
+			for _, member := range set {
+				genes = append(genes, pool[member])
+			}
+			e.centroid(v, genes)
 		}
-		e.centroid(v, genes)
 		var uv, uu, vv float64
 		for k := range u {
 			x, y := float64(u[k]), float64(v[k])
@@ -77,7 +86,7 @@ func bestScorer(block linalg.Matrix) scorer {
 			}
 		}
 	}
-	return func(set []int32) float64 {
+	return func(_ int, set []int32) float64 {
 		var there float64
 		var back float32
 		fillLowest(best)
@@ -115,7 +124,7 @@ func topScorer(block linalg.Matrix, percent float64) scorer {
 		row := block.Row(i)
 		meanOf[i] = mean(len(row), func(j int) float32 { return row[j] })
 	}
-	return func(set []int32) (sum float64) {
+	return func(_ int, set []int32) (sum float64) {
 		for _, member := range set {
 			sum += meanOf[member]
 		}
@@ -180,7 +189,7 @@ func momentScorer(block linalg.Matrix, a []int32, pool Pool, totals *backgroundT
 			own = own.plus(totals.a[gene])
 		}
 	}
-	return func(set []int32) float64 {
+	return func(_ int, set []int32) float64 {
 		inside, rest := moments{}, own
 		for _, member := range set {
 			if inside = inside.plus(rows[member]); totals != nil {
