@@ -82,9 +82,9 @@ stages:
 	if stages, tasks := ran("4, 5, 6, 7"); stages != 4+3+12+12 || tasks != 3+12 {
 		t.Errorf("%d stages and %d tasks", stages, tasks)
 	}
-	forecasts, err := workflow.Plan(t.Context(), l.compile(fmt.Sprintf(source, "4, 5, 6, 7, 8")), l.Options)
+	outlook, err := workflow.Plan(t.Context(), l.compile(fmt.Sprintf(source, "4, 5, 6, 7, 8")), l.Options)
 	golden.Must(t, err)
-	for _, f := range forecasts {
+	for _, f := range outlook.Stages {
 		if (f.Action != "cached") != strings.Contains(f.ID, "dim=8") || f.Action == "run" && f.Tasks != (workflow.TaskCounts{Ran: 1, Cached: 1}) {
 			t.Errorf("%+v", f)
 		}

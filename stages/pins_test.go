@@ -74,10 +74,10 @@ func runOrPlan(t *testing.T, source string) (r run) {
 		return runWorkflow(t, source)
 	}
 	l := newLab(t)
-	forecasts, err := workflow.Plan(t.Context(), l.compile(source), l.Options)
+	outlook, err := workflow.Plan(t.Context(), l.compile(source), l.Options)
 	golden.Must(t, err)
 	r.RunRecord = &workflow.RunRecord{}
-	for _, f := range forecasts {
+	for _, f := range outlook.Stages {
 		r.Stages = append(r.Stages, &workflow.Entry{ID: f.ID, Uses: f.ID, Key: f.Key, Version: stages.All().Find(f.ID).Version})
 	}
 	return r

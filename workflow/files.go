@@ -16,6 +16,8 @@ import (
 // never copied into the cache unless a stage passes them on.
 type files struct {
 	cache *artifacts.Cache
+	// sketches is set while planning, and takes all that is written.
+	sketches *sketchpad
 
 	mu      sync.Mutex
 	users   map[artifacts.Digest]string
@@ -72,6 +74,9 @@ func (f *files) read(ctx context.Context, file File, read func(io.Reader) error)
 	if !Given(file) {
 		return errors.New("an input lacks a file that its kind should have")
 	}
+	if r, ok := f.sketches.open(file.Blob); ok {
+		return read(r)
+	}
 	source := f.source(file)
 	if source == "" || f.cache.Has(ctx, file.Blob) { // a stage's result may equal a file that the user goes on to edit
 		return f.cache.Read(ctx, File{Name: f.origin(file), Blob: file.Blob}, read)
@@ -85,6 +90,13 @@ func (f *files) read(ctx context.Context, file File, read func(io.Reader) error)
 		return changedError(source)
 	}
 	return err
+}
+
+func (f *files) write(write func(io.Writer) error) (artifacts.Blob, error) {
+	if f.sketches != nil {
+		return f.sketches.write(write)
+	}
+	return f.cache.Write(write)
 }
 
 // fetch downloads, side by side, those of the files that only the remote has.

@@ -97,7 +97,7 @@ func (j *Job) Write(name string, write func(io.Writer) error) error {
 
 // Store is Write that also returns the file.
 func (j *Job) Store(name string, write func(io.Writer) error) (File, error) {
-	blob, err := j.files.cache.Write(write)
+	blob, err := j.files.write(write)
 	if err != nil {
 		return File{}, err
 	}

@@ -28,6 +28,8 @@ type Options struct {
 	// Jobs is the number of cores to use, and Memory the bytes that running tasks may need in all.
 	Jobs   int
 	Memory int64
+	// Pace is how many times longer than Needs.Seconds this machine takes, for Plan.
+	Pace float64
 	// Force names stages to run even if they are cached.
 	Force []string
 	// KeepGoing runs all that does not depend on a failed stage.

@@ -20,9 +20,9 @@ func keyOf(t *testing.T, stage string, set ...string) artifacts.Key {
 	l.write("a", "one")
 	l.write("copy", "one")
 	l.write("b", "two")
-	forecasts, err := workflow.Plan(t.Context(), l.compile("params: {p: 1}\nstages: {"+stage+"}", set...), l.Options)
+	outlook, err := workflow.Plan(t.Context(), l.compile("params: {p: 1}\nstages: {"+stage+"}", set...), l.Options)
 	must(t, err)
-	return forecasts[0].Key
+	return outlook.Stages[0].Key
 }
 
 func TestKeysArePinned(t *testing.T) {

@@ -29,7 +29,7 @@ type Type struct {
 	// Local keeps its tasks on the machine that starts the run, as a cluster's nodes may have no network.
 	Local bool
 	// Spec is a zero struct whose tagged fields are the inputs and parameters (see
-	// Field). It is a Step or a Splitter, and perhaps a Checker or Volatile.
+	// Field). It is a Step or a Splitter, and perhaps a Checker, Sketcher or Volatile.
 	Spec any
 	// Steps names the steps that a Splitter uses, by zero structs with `in` and `with` fields.
 	Steps map[string]Step
@@ -79,6 +79,8 @@ type Needs struct {
 	Memory, Disk int64
 	// Seconds is a rough time on one core. It weighs the task in the stage's progress, and on a cluster decides where it runs.
 	Seconds float64
+	// Serial says that more cores would not make it quicker.
+	Serial bool
 }
 
 // KindFiles is the kind of the user's own files and of what a command writes. An

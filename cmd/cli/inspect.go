@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/pollux/pollux/configs"
+	"github.com/pollux/pollux/stages"
 	"github.com/pollux/pollux/workflow"
 )
 
@@ -21,8 +23,8 @@ func (a *app) planCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
 		Use:   "plan WORKFLOW [STAGE...]",
-		Short: "Check a workflow, and say what is cached, what will run, and why",
-		Long:  "Check a workflow, and say what is cached, what will run, and why.\nIt takes the flags of run, but looks only in the local cache.",
+		Short: "Check a workflow, and say what is cached, what will run, why, and for how long",
+		Long:  "Check a workflow, and say what is cached, what will run, why, and in about what time and memory.\nIt takes the flags of run, but looks only in the local cache.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			graph, err := choice.compile(args, a.types)
 			if err != nil {
@@ -36,12 +38,13 @@ func (a *app) planCommand() *cobra.Command {
 				return err
 			}
 			defer options.Cache.Close(cmd.Context())
-			forecasts, err := workflow.Plan(cmd.Context(), graph, options)
+			options.Pace = stages.Pace()
+			outlook, err := workflow.Plan(cmd.Context(), graph, options)
 			if err != nil {
 				return err
 			}
-			return show(a, forecasts, func(w io.Writer) {
-				if writePlan(w, forecasts); flags.address() != "" {
+			return show(a, outlook, func(w io.Writer) {
+				if writePlan(w, outlook); flags.address() != "" {
 					fmt.Fprintln(w, "This is from the local cache alone; the run may find more in the remote.")
 				}
 			})
@@ -52,10 +55,10 @@ func (a *app) planCommand() *cobra.Command {
 	return cmd
 }
 
-func writePlan(w io.Writer, forecasts []workflow.Forecast) {
-	counts := map[string]int{}
-	fmt.Fprintln(w, "STAGE\tPLAN\tWHY")
-	for _, f := range forecasts {
+func writePlan(w io.Writer, outlook *workflow.Outlook) {
+	counts, unknown := map[string]int{}, 0
+	fmt.Fprintln(w, "STAGE\tPLAN\tTIME\tMEMORY\tWHY")
+	for _, f := range outlook.Stages {
 		counts[f.Action]++
 		action, why := f.Action, f.Why
 		if len(f.After) > 3 {
@@ -65,10 +68,38 @@ func writePlan(w io.Writer, forecasts []workflow.Forecast) {
 		} else if f.Tasks.Cached > 0 {
 			why = append(why, fmt.Sprintf("%s to run, %d cached", english.Plural(f.Tasks.Ran, "task", ""), f.Tasks.Cached))
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\n", f.ID, action, strings.Join(why, "; "))
+		cost := "\t"
+		if f.Estimate != nil {
+			cost = roughTime(f.Estimate.Seconds) + "\t" + roughBytes(f.Estimate.Memory)
+		} else if f.Action != "cached" {
+			cost, unknown = "?\t?", unknown+1
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", f.ID, action, cost, strings.Join(why, "; "))
 	}
 	fmt.Fprintf(w, "\n%d cached, %d to run, %d depending on what those give\n", counts["cached"], counts["run"], counts["wait"])
+	if unknown < counts["run"]+counts["wait"] {
+		whole := outlook.Estimate
+		fmt.Fprintf(w, "Expect about %s on this machine, %s of memory and %s of disk", roughTime(whole.Seconds), roughBytes(whole.Memory), roughBytes(whole.Disk))
+		if unknown > 0 {
+			fmt.Fprintf(w, ", not counting %s marked ?", english.Plural(unknown, "stage", ""))
+		}
+		fmt.Fprintln(w, ".")
+	}
 }
+
+func roughTime(seconds float64) string {
+	switch {
+	case seconds < 1:
+		return "<1 s"
+	case seconds < 100:
+		return fmt.Sprintf("%.0f s", seconds)
+	case seconds < 6000:
+		return fmt.Sprintf("%.0f min", seconds/60)
+	}
+	return fmt.Sprintf("%.1f h", seconds/3600)
+}
+
+func roughBytes(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
 
 func (a *app) graphCommand() *cobra.Command {
 	var choice workflowFlags

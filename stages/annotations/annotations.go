@@ -89,6 +89,18 @@ var (
 	mashupFile = regexp.MustCompile(`^(.*?)_(adjacency|genes|terms)\.txt(\.gz)?$`)
 )
 
+func (s spec) Split(*workflow.Job) (*workflow.Work, error) {
+	var text int64
+	for _, member := range slices.Concat(s.Associations, s.Ontology) {
+		for _, file := range member.Files {
+			text += ids.TextSize(file)
+		}
+	}
+	return &workflow.Work{Step: s, Needs: workflow.Needs{Memory: min(text, 1<<30) + ids.Bytes(ids.Tables(s.IDs)), Seconds: float64(text) / 200e6, Serial: true}}, nil
+}
+
+func (s spec) Sketch(job *workflow.Job) error { return s.Run(job) }
+
 func (s spec) Run(job *workflow.Job) error {
 	known, err := ids.Load(job, s.IDs)
 	if err != nil {

@@ -2,11 +2,10 @@ package gemini
 
 import (
 	"io"
-	"slices"
 
+	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/internal/diffusion"
 	"github.com/pollux/pollux/stages/internal/linalg"
-	"github.com/pollux/pollux/stages/internal/network"
 	"github.com/pollux/pollux/stages/networks"
 	"github.com/pollux/pollux/workflow"
 )
@@ -35,7 +34,7 @@ func (a average) Split(job *workflow.Job) (*workflow.Work, error) {
 	edges := min(c.Totals().Edges, c.Size*c.Size)
 	gram := &workflow.Work{Step: meanGram{a.Networks, a.Method, a.Restart}, Needs: workflow.Needs{
 		Memory: diffusion.GramBytes(c.Size) + diffusion.AddBytes(c.Size) + diffusion.WalkBytes(c.Size, edges),
-		Disk:   diffusion.GramBytes(c.Size), Seconds: n * n * n / costPerSecond,
+		Disk:   diffusion.GramBytes(c.Size), Seconds: (n*n*n*5/9 + float64(min(walkCost(networks.Entry{Genes: c.Size, Edges: edges}), 2*int64(n*n*n)))) / costPerSecond,
 	}}
 	if a.Method == "mashup" {
 		return eigenWork(eigenvectors{c.Genes, a.Dim}, c.Size, a.Dim, gram)
@@ -49,21 +48,8 @@ type meanGram struct {
 	Restart  float64        `with:"restart"`
 }
 
-func (m meanGram) mean(job *workflow.Job) (*network.Network, error) {
-	c, err := networks.Open(job, m.Networks[0])
-	if err != nil {
-		return nil, err
-	}
-	genes, err := networks.ReadGenes(job, c.Genes)
-	if err != nil {
-		return nil, err
-	}
-	directed := slices.ContainsFunc(c.Networks, func(e networks.Entry) bool { return e.Directed })
-	return network.Mean(genes, directed, len(c.Networks), func(i int) (*network.Network, error) { return networks.Load(job, c.Networks[i].File) })
-}
-
 func (m meanGram) Run(job *workflow.Job) error {
-	net, err := m.mean(job)
+	net, err := embeddings.Mean(job, m.Networks)
 	if err != nil {
 		return err
 	}

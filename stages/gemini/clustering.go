@@ -30,7 +30,10 @@ type clustering struct {
 
 func (c clustering) Split(job *workflow.Job) (*workflow.Work, error) {
 	size, err := workflow.Parse(job, c.Features, table.Measure)
-	return &workflow.Work{Step: c, Needs: workflow.Needs{Memory: 10*int64(size.Rows)*int64(size.Cols) + affinity.Bytes(size.Rows, size.Cols)}}, err
+	rows, cells := float64(size.Rows), int64(size.Rows)*int64(size.Cols)
+	return &workflow.Work{Step: c, Needs: workflow.Needs{
+		Memory: 10*cells + affinity.Bytes(size.Rows, size.Cols), Seconds: float64(cells)*(1/20e6+rows/10e9) + rows*rows/2e6,
+	}}, err
 }
 
 func (c clustering) Run(job *workflow.Job) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/internal/diffusion"
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/table"
@@ -17,7 +18,7 @@ var Embedding = &workflow.Type{
 	Name: "embedding", Version: 2, Makes: "embedding", Spec: embedding{},
 	Help: "Embeds the genes by the top eigenvectors of the summed Gram matrices of the log diffusion: Mashup after rwr, Gemini after mixup.",
 	Results: []workflow.Result{
-		{Name: "embedding.tsv", Help: "gene, d1, d2, ..."},
+		embeddings.Result,
 		{Name: "eigenvalues.tsv", Help: "dimension, eigenvalue"},
 	},
 	Steps: map[string]workflow.Step{"shard": shard{}, "sum": sum{}, "eigenvectors": eigenvectors{}},
@@ -70,16 +71,12 @@ func writeEmbedding(job *workflow.Job, geneFile workflow.File, embed func(genes 
 	if err != nil {
 		return err
 	}
-	result := table.Matrix{RowNames: genes, Values: vectors}
-	for k := range values {
-		result.ColNames = append(result.ColNames, fmt.Sprint("d", k+1))
-	}
 	return errors.Join(
-		job.Write("embedding.tsv", func(w io.Writer) error { return result.Write(w, "gene") }),
+		embeddings.Write(job, genes, vectors),
 		job.Write("eigenvalues.tsv", func(out io.Writer) error {
 			w := table.NewWriter(out, "dimension", "eigenvalue")
 			for k, value := range values {
-				w.Text(result.ColNames[k]).Float32(float32(value)).EndRow()
+				w.Text(fmt.Sprint("d", k+1)).Float32(float32(value)).EndRow()
 			}
 			return w.Flush()
 		}),

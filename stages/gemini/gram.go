@@ -43,7 +43,7 @@ func gramWork(c networks.Collection, w walks) *workflow.Work {
 				sums = append(sums, terms[0])
 				continue
 			}
-			needs := workflow.Needs{Memory: size, Disk: size, Seconds: float64(size) * float64(len(terms)+1) / 1e9}
+			needs := workflow.Needs{Memory: size, Disk: size, Seconds: float64(size) * float64(len(terms)+1) / 1e9, Serial: true}
 			sums = append(sums, &workflow.Work{Step: sum{c.Size}, Parts: terms, Needs: needs, Transient: true})
 		}
 		level = sums
@@ -76,7 +76,7 @@ func mixtureCost(c networks.Collection, m mixture) int64 {
 		genes, walks = genes+int64(second.Genes)*(int64(c.Size)-genes)/int64(c.Size), walks+walkCost(second)
 	}
 	genes = min(genes, 100_000) // past any memory, and short of overflow
-	return genes*genes*genes*2/3 + walks + 10_000*int64(c.Size)
+	return genes*genes*genes*5/9 + walks + 10_000*int64(c.Size)
 }
 
 // A shard is the Gram matrix of some members. Its mixtures number its own networks.

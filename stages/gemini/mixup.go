@@ -51,13 +51,7 @@ func (m mixup) Run(job *workflow.Job) error {
 			return err
 		}
 	}
-	count := len(names)
-	if m.Samples != nil {
-		count = *m.Samples
-	} else if m.Fraction != nil {
-		count = int(math.Ceil(*m.Fraction * float64(count) * (1 - 1e-12))) // 0.07 of 100 is 7
-	}
-	w.Mixtures = m.draw(count, weights)
+	w.Mixtures = m.draw(weights)
 	return errors.Join(saveDiffusion(job, m.Diffusion[0], w), job.Write("samples.tsv", func(out io.Writer) error {
 		t := table.NewWriter(out, "first", "second", "lambda")
 		for _, sample := range w.Mixtures {
@@ -67,7 +61,13 @@ func (m mixup) Run(job *workflow.Job) error {
 	}))
 }
 
-func (m mixup) draw(count int, weights []float64) []mixture {
+func (m mixup) draw(weights []float64) []mixture {
+	count := len(weights)
+	if m.Samples != nil {
+		count = *m.Samples
+	} else if m.Fraction != nil {
+		count = int(math.Ceil(*m.Fraction * float64(count) * (1 - 1e-12))) // 0.07 of 100 is 7
+	}
 	cumulative, mixtures := floats.CumSum(make([]float64, len(weights)), weights), make([]mixture, count)
 	for i := range mixtures {
 		rng := random.Stream(m.Seed, "mixture", i)

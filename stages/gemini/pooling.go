@@ -33,12 +33,12 @@ func (p pooling) Split(job *workflow.Job) (*workflow.Work, error) {
 	cells := int64(c.Size) * int64(len(c.Networks))
 	work := &workflow.Work{
 		Step:  poolTable{c.Genes, c.Names(), p.Moment},
-		Needs: workflow.Needs{Memory: 4 * cells, Disk: 10 * cells, Seconds: float64(cells) / 20e6},
+		Needs: workflow.Needs{Memory: 4 * cells, Disk: 10 * cells, Seconds: float64(cells) / 20e6, Serial: true},
 	}
 	for _, e := range c.Networks {
 		work.Parts = append(work.Parts, &workflow.Work{
 			Step:  poolNetwork{e.File, c.Size, w.Restart},
-			Needs: workflow.Needs{Memory: diffusion.WalkBytes(e.Genes, e.Edges), Seconds: float64(walkCost(e)) / costPerSecond},
+			Needs: workflow.Needs{Memory: diffusion.WalkBytes(e.Genes, e.Edges), Disk: 60 * int64(e.Genes), Seconds: float64(walkCost(e)) / costPerSecond},
 		})
 	}
 	return work, nil

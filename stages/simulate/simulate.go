@@ -40,7 +40,17 @@ const atOnce = 6
 
 func (s spec) Split(*workflow.Job) (*workflow.Work, error) {
 	edges := int64(float64(s.Genes) * s.Degree * 0.6) // of a broad network
-	return &workflow.Work{Step: s, Needs: workflow.Needs{Memory: atOnce * 40 * edges, Disk: 12 * edges * int64(s.Networks) / 3}}, nil
+	return &workflow.Work{Step: s, Needs: workflow.Needs{
+		Memory: atOnce * 40 * edges, Disk: 12 * edges * int64(s.Networks) / 3, Seconds: float64(edges) * float64(s.Networks) / 20e6,
+	}}, nil
+}
+
+func (s spec) Sketch(job *workflow.Job) error {
+	world := simulation.New(s.Genes, s.Seed)
+	return errors.Join(writeTruth(job, world), networks.Sketch(job, world.Genes, s.Networks, func(i int) (e networks.Entry) {
+		e.Genes, e.Edges = world.Size(i, s.Degree)
+		return e
+	}))
 }
 
 func (s spec) Run(job *workflow.Job) error {
@@ -72,6 +82,10 @@ func (s spec) Run(job *workflow.Job) error {
 		return err
 	}
 	job.Note("these data are simulated; results from them say nothing about biology")
+	return errors.Join(writeTruth(job, world), workflow.WriteJSON(job, workflow.MetricsFile, collection.Totals()))
+}
+
+func writeTruth(job *workflow.Job, world *simulation.World) error {
 	return errors.Join(
 		job.Write("sets.gmt", func(w io.Writer) error { return geneset.WriteGMT(w, world.Sets()) }),
 		job.Write("ranking.rnk", func(out io.Writer) error {
@@ -81,6 +95,5 @@ func (s spec) Run(job *workflow.Job) error {
 			}
 			return w.Flush()
 		}),
-		workflow.WriteJSON(job, workflow.MetricsFile, collection.Totals()),
 	)
 }

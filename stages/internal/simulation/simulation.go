@@ -4,6 +4,7 @@ package simulation
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/pollux/pollux/stages/internal/geneset"
@@ -42,10 +43,7 @@ func New(genes, seed int) *World {
 // screens of a few modules, 7% of the genes on average. degree is about their mean degree.
 func (w *World) Network(i int, degree float64) (net *network.Network, kind string) {
 	rng := random.Stream(w.seed, "network", i)
-	kind, coverage, signal := "coexpression", 0.85, 0.12
-	if degree *= 1.3; i%3 > 0 {
-		kind, coverage, signal, degree = "interaction", min(1, 0.05*math.Exp(0.8*rng.NormFloat64())), 0.4, degree*0.7
-	}
+	kind, coverage, signal, degree := design(rng, i, degree)
 	var genes, moduleOf []int
 	for _, m := range rng.Perm(len(w.modules)) {
 		if float64(len(genes)) < coverage*float64(len(w.Genes)) {
@@ -63,6 +61,20 @@ func (w *World) Network(i int, degree float64) (net *network.Network, kind strin
 		}
 	}
 	return b.Build(), kind
+}
+
+func design(rng *rand.Rand, i int, degree float64) (kind string, coverage, signal, ownDegree float64) {
+	if degree *= 1.3; i%3 > 0 {
+		return "interaction", min(1, 0.05*math.Exp(0.8*rng.NormFloat64())), 0.4, degree * 0.7
+	}
+	return "coexpression", 0.85, 0.12, degree
+}
+
+// Size returns about how many genes and edges Network would have.
+func (w *World) Size(i int, degree float64) (genes, edges int) {
+	_, coverage, _, degree := design(random.Stream(w.seed, "network", i), i, degree)
+	genes = min(len(w.Genes), int(coverage*float64(len(w.Genes)))+15)
+	return genes, min(genes*genes/2, int(degree*float64(genes)/2))
 }
 
 // Sets has a set for each module and for each pathway, with a tenth of the members left out, as yet undiscovered.
