@@ -1,8 +1,6 @@
 package gemini
 
 import (
-	"io"
-
 	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/internal/diffusion"
 	"github.com/pollux/pollux/stages/internal/linalg"
@@ -76,7 +74,7 @@ type components eigenvectors
 func (c components) Run(job *workflow.Job) error {
 	return writeEmbedding(job, c.Genes, func(n int) ([]float64, linalg.Matrix, error) {
 		gram := linalg.NewSymmetric(n)
-		if err := job.Read(job.Parts[0].File(gramFile), func(_ string, r io.Reader) error { return gram.AddFrom(r) }); err != nil {
+		if err := readGram(job, gram.Read); err != nil {
 			return nil, linalg.Matrix{}, err
 		}
 		return diffusion.Components(job.Parallel, gram, c.Dim)

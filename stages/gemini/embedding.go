@@ -54,12 +54,16 @@ type eigenvectors struct {
 
 func (e eigenvectors) Run(job *workflow.Job) error {
 	return writeEmbedding(job, e.Genes, func(n int) ([]float64, linalg.Matrix, error) {
-		gram, err := sumParts(job, n)
-		if err != nil {
+		gram := diffusion.NewGram(n)
+		if err := readGram(job, gram.Read); err != nil {
 			return nil, linalg.Matrix{}, err
 		}
 		return gram.Embed(job.Parallel, e.Dim)
 	})
+}
+
+func readGram(job *workflow.Job, read func(io.Reader) error) error {
+	return job.Read(job.Parts[0].File(gramFile), func(_ string, r io.Reader) error { return read(r) })
 }
 
 func writeEmbedding(job *workflow.Job, geneFile workflow.File, embed func(genes int) ([]float64, linalg.Matrix, error)) error {

@@ -43,7 +43,7 @@ func gramWork(c networks.Collection, w walks) *workflow.Work {
 				sums = append(sums, terms[0])
 				continue
 			}
-			needs := workflow.Needs{Memory: size, Disk: size, Seconds: float64(size) * float64(len(terms)+1) / 1e9, Serial: true}
+			needs := workflow.Needs{Disk: size, Seconds: float64(size) * float64(len(terms)+1) / 1e9, Serial: true}
 			sums = append(sums, &workflow.Work{Step: sum{c.Size}, Parts: terms, Needs: needs, Transient: true})
 		}
 		level = sums
@@ -153,20 +153,12 @@ type sum struct {
 	Genes int `with:"genes"`
 }
 
-func (s sum) Run(job *workflow.Job) error {
-	gram, err := sumParts(job, s.Genes)
-	if err != nil {
-		return err
-	}
-	return job.Write(gramFile, gram.Write)
-}
+func (s sum) Run(job *workflow.Job) error { return s.addUp(job, nil) }
 
-func sumParts(job *workflow.Job, genes int) (*diffusion.Gram, error) {
-	gram := diffusion.NewGram(genes)
-	for _, part := range job.Parts {
-		if err := job.Read(part.File(gramFile), func(_ string, r io.Reader) error { return gram.AddFrom(r) }); err != nil {
-			return nil, err
-		}
+// addUp opens one more part, until all are open.
+func (s sum) addUp(job *workflow.Job, open []io.Reader) error {
+	if len(open) == len(job.Parts) {
+		return job.Write(gramFile, func(w io.Writer) error { return diffusion.SumGrams(w, s.Genes, open) })
 	}
-	return gram, nil
+	return job.Read(job.Parts[len(open)].File(gramFile), func(_ string, r io.Reader) error { return s.addUp(job, append(open, r)) })
 }

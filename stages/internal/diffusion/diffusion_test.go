@@ -1,6 +1,7 @@
 package diffusion
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"maps"
@@ -218,5 +219,29 @@ func TestEmbeddingMatchesTheDefinition(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestWrittenGramsAddUp(t *testing.T) {
+	const n = 400 // more entries than are summed at once
+	var terms []io.Reader
+	for scale := range 3 {
+		g := NewGram(n)
+		for i := range n {
+			g.sums[i] = float64(scale * i)
+			g.products.Row(i)[i/2] = float32(scale * i)
+		}
+		var written bytes.Buffer
+		golden.Must(t, g.Write(&written))
+		terms = append(terms, &written)
+	}
+	var written bytes.Buffer
+	golden.Must(t, SumGrams(&written, n, terms))
+	sum := NewGram(n)
+	golden.Must(t, sum.Read(&written))
+	for i := range n {
+		if sum.sums[i] != float64(3*i) || sum.products.Row(i)[i/2] != float32(3*i) || written.Len() > 0 {
+			t.Fatalf("row %d has %g and %g", i, sum.sums[i], sum.products.Row(i)[i/2])
+		}
 	}
 }

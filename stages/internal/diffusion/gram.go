@@ -43,14 +43,39 @@ func (g *Gram) Write(w io.Writer) error {
 	return g.products.Write(w)
 }
 
-// AddFrom adds a sum that Write wrote.
-func (g *Gram) AddFrom(r io.Reader) error {
-	sums := make([]float64, len(g.sums))
-	if _, err := io.ReadFull(r, linalg.Bytes(sums)); err != nil {
+// Read reads what Write wrote.
+func (g *Gram) Read(r io.Reader) error {
+	if _, err := io.ReadFull(r, linalg.Bytes(g.sums)); err != nil {
 		return err
 	}
-	floats.Add(g.sums, sums)
-	return g.products.AddFrom(r)
+	return g.products.Read(r)
+}
+
+// SumGrams writes the sum of written Grams over n genes, without holding any of them.
+func SumGrams(w io.Writer, n int, terms []io.Reader) error {
+	if err := sumStreams(w, n+1, terms, floats.Add); err != nil {
+		return err
+	}
+	return sumStreams(w, n*(n+1)/2, terms, func(sum, term []float32) { simd.Axpy(sum, term, 1) })
+}
+
+func sumStreams[T float32 | float64](w io.Writer, count int, terms []io.Reader, add func(sum, term []T)) error {
+	const chunk = 1 << 16
+	sum, term := make([]T, chunk), make([]T, chunk)
+	for ; count > 0; count -= chunk {
+		sum, term = sum[:min(count, chunk)], term[:min(count, chunk)]
+		clear(sum)
+		for _, r := range terms {
+			if _, err := io.ReadFull(r, linalg.Bytes(term)); err != nil {
+				return err
+			}
+			add(sum, term)
+		}
+		if _, err := w.Write(linalg.Bytes(sum)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // A Part is one network's share of a mixture.

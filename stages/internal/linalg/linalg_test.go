@@ -124,7 +124,7 @@ func TestSymmetricGramStorageAndProduct(t *testing.T) {
 		var stored bytes.Buffer
 		must(t, s.Write(&stored))
 		loaded, full := NewSymmetric(n), New(n, n)
-		must(t, loaded.AddFrom(&stored))
+		must(t, loaded.Read(&stored))
 		must(t, loaded.Mul(threaded, full, from64(identity(n))))
 		wantClose(t, dense(full), want, tolerance)
 	}

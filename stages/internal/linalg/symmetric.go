@@ -48,14 +48,12 @@ func (s *Symmetric) Write(w io.Writer) error {
 	return nil
 }
 
-// AddFrom adds a matrix that Write wrote.
-func (s *Symmetric) AddFrom(r io.Reader) error {
-	row := make([]float32, s.N)
+// Read reads what Write wrote.
+func (s *Symmetric) Read(r io.Reader) error {
 	for i := range s.N {
-		if _, err := io.ReadFull(r, Bytes(row[:i+1])); err != nil {
+		if _, err := io.ReadFull(r, Bytes(s.Row(i))); err != nil {
 			return err
 		}
-		simd.Axpy(s.Row(i), row, 1)
 	}
 	return nil
 }
