@@ -41,10 +41,10 @@ func eigenWork(step workflow.Step, genes, dim int, gram *workflow.Work) (*workfl
 	if dim > genes {
 		return nil, fmt.Errorf("dim is %d, but the networks have only %d genes; lower dim", dim, genes)
 	}
-	return &workflow.Work{Step: step, Parts: []*workflow.Work{gram}, Needs: workflow.Needs{
+	return &workflow.Work{Step: step, Parts: []*workflow.Work{gram}, Needs: embeddings.WithCores(workflow.Needs{
 		Memory:  diffusion.GramBytes(genes) + linalg.EigenBytes(genes, dim),
 		Seconds: linalg.EigenSeconds(genes, dim),
-	}}, nil
+	})}, nil
 }
 
 type eigenvectors struct {

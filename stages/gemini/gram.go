@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/internal/diffusion"
 	"github.com/pollux/pollux/stages/networks"
 	"github.com/pollux/pollux/workflow"
@@ -106,9 +107,7 @@ func shardWork(c networks.Collection, restart float64, members []mixture, costs 
 	}
 	step.Networks = workflow.InputOf(files...)
 	needs.Memory = diffusion.GramBytes(c.Size) + diffusion.AddBytes(c.Size) + 2*walkBytes
-	// Large shards share cores rather than each holding a matrix of their own.
-	needs.CPUs = int(needs.Memory>>28) + 1
-	return &workflow.Work{Step: step, Needs: needs, Transient: true}
+	return &workflow.Work{Step: step, Needs: embeddings.WithCores(needs), Transient: true}
 }
 
 func (s shard) Run(job *workflow.Job) error {

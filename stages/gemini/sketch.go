@@ -46,6 +46,6 @@ func (m mixup) Sketch(job *workflow.Job) error {
 	return saveDiffusion(job, m.Diffusion[0], w)
 }
 
-func (e embedding) Sketch(job *workflow.Job) error { return embeddings.Sketch(job, e.Diffusion, e.Dim) }
+func (e embedding) Sketch(job *workflow.Job) error { return embeddings.Sketch(job, e.Dim, e.Diffusion) }
 
-func (a average) Sketch(job *workflow.Job) error { return embeddings.Sketch(job, a.Networks, a.Dim) }
+func (a average) Sketch(job *workflow.Job) error { return embeddings.Sketch(job, a.Dim, a.Networks) }
