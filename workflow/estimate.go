@@ -11,7 +11,7 @@ import (
 type Estimate struct {
 	// Seconds is the time with the machine to itself.
 	Seconds float64 `json:"seconds"`
-	// Memory and Disk are the most bytes held at once. Disk counts only new ones.
+	// Memory and Disk are the most bytes held at once. Disk counts only new ones. Memory is 0 if it is unknown.
 	Memory int64 `json:"memory"`
 	Disk   int64 `json:"disk"`
 }
@@ -92,7 +92,7 @@ func (e *estimator) add(root *piece) *Estimate {
 
 // recall counts a stage that cannot say what it needs, such as a command, as it last ran.
 func (e *estimator) recall(n *node, past *Entry) *Estimate {
-	stage := Estimate{Seconds: past.Seconds, Memory: ownMemory + cmp.Or(past.Memory, n.needs.Memory)}
+	stage := Estimate{Seconds: past.Seconds, Memory: cmp.Or(past.Memory, n.needs.Memory)}
 	e.whole.Memory = max(e.whole.Memory, stage.Memory)
 	e.place(n, past.Seconds, past.Seconds*float64(min(e.Jobs, max(1, n.needs.CPUs))))
 	return &stage

@@ -41,8 +41,7 @@ gram.addmm_(log, log.T)
 print(time.perf_counter() - start)`
 
 func human(b *bench) {
-	file := b.path("human.yaml")
-	check(os.WriteFile(file, []byte(simulatedHuman), 0o666))
+	file := b.write("human.yaml", simulatedHuman)
 	fmt.Printf("| simulated, 895 networks: `plan` | %s | | |\n", b.plan(file, "--set", "networks=895"))
 	planned := b.plan(file)
 	first, disk := b.watchDisk(func() measurement { return b.pollux("run", file) })

@@ -33,17 +33,7 @@ func runner(b *bench) {
 
 func fanIn(b *bench) {
 	const leaves = 1000
-	var values []string
-	for i := range leaves {
-		values = append(values, fmt.Sprint(i))
-	}
-	flow := b.write("fan.yaml", `
-params: {i: 0}
-sweep: {i: [`+strings.Join(values, ",")+`]}
-stages:
-  leaf:  {with: {i: $i}, run: 'echo "$i" > "$out/leaf.txt"'}
-  merge: {in: {leaves: leaf}, gather: i, run: 'cat "$leaves"/*/leaf.txt > "$out/merged.txt"'}
-`)
+	flow := b.write("fan.yaml", fan(leaves))
 	first := b.fresh("run", flow)
 	again := median(func() measurement { return b.pollux("run", flow) })
 	for _, peer := range [][]string{

@@ -79,7 +79,7 @@ func writePlan(w io.Writer, outlook *workflow.Outlook) {
 	fmt.Fprintf(w, "\n%d cached, %d to run, %d depending on what those give\n", counts["cached"], counts["run"], counts["wait"])
 	if unknown < counts["run"]+counts["wait"] {
 		whole := outlook.Estimate
-		fmt.Fprintf(w, "Expect about %s on this machine, %s of memory and %s of disk", roughTime(whole.Seconds), roughBytes(whole.Memory), roughBytes(whole.Disk))
+		fmt.Fprintf(w, "Estimate for this machine: time %s, memory %s, disk %s", roughTime(whole.Seconds), roughBytes(whole.Memory), roughBytes(whole.Disk))
 		if unknown > 0 {
 			fmt.Fprintf(w, ", not counting %s marked ?", english.Plural(unknown, "stage", ""))
 		}
@@ -99,7 +99,12 @@ func roughTime(seconds float64) string {
 	return fmt.Sprintf("%.1f h", seconds/3600)
 }
 
-func roughBytes(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
+func roughBytes(bytes int64) string {
+	if bytes == 0 {
+		return "?"
+	}
+	return humanize.Bytes(uint64(bytes))
+}
 
 func (a *app) graphCommand() *cobra.Command {
 	var choice workflowFlags

@@ -43,6 +43,7 @@ func eigenWork(step workflow.Step, genes, dim int, gram *workflow.Work) (*workfl
 	}
 	return &workflow.Work{Step: step, Parts: []*workflow.Work{gram}, Needs: embeddings.WithCores(workflow.Needs{
 		Memory:  diffusion.GramBytes(genes) + linalg.EigenBytes(genes, dim),
+		Disk:    12 * int64(genes) * int64(dim),
 		Seconds: linalg.EigenSeconds(genes, dim),
 	})}, nil
 }
