@@ -1,9 +1,7 @@
 // Package accuracy scores multi-label predictions by their precision-recall curves.
 package accuracy
 
-import (
-	"slices"
-)
+import "slices"
 
 // Scores are the Gemini paper's three measures. An AUPRC is the trapezoid area,
 // starting at recall 0 and precision 1, with tied scores as one step.
@@ -43,9 +41,13 @@ func curve(scores [][]float32, positives []float32) (maxF1, area float64) {
 	slices.Sort(positives)
 	// For the first of each run of equal positives: the scores equal to it, and those between it and the run below.
 	equal, below := make([]int, len(positives)), make([]int, len(positives)+1)
+	places := newLadder(positives)
 	for _, row := range scores {
 		for _, score := range row {
-			if at := firstAtLeast(positives, score); at < len(positives) && positives[at] == score {
+			if score < positives[0] { // past full recall
+				continue
+			}
+			if at, found := places.find(score); found {
 				equal[at]++
 			} else {
 				below[at]++
@@ -55,7 +57,8 @@ func curve(scores [][]float32, positives []float32) (maxF1, area float64) {
 	total := float64(len(positives))
 	var called, right float64
 	for end := len(positives); end > 0; {
-		start, before := firstAtLeast(positives, positives[end-1]), 1.0
+		start, _ := places.find(positives[end-1])
+		before := 1.0
 		if called += float64(below[end]); called > 0 {
 			before = right / called
 		}
@@ -64,14 +67,4 @@ func curve(scores [][]float32, positives []float32) (maxF1, area float64) {
 		maxF1, end = max(maxF1, 2*right/(called+total)), start
 	}
 	return maxF1, area
-}
-
-// firstAtLeast gallops from the low end, where nearly all scores of negatives lie.
-func firstAtLeast(sorted []float32, v float32) int {
-	end := 1
-	for end < len(sorted) && sorted[end-1] < v {
-		end *= 4
-	}
-	at, _ := slices.BinarySearch(sorted[end/4:min(end, len(sorted))], v)
-	return end/4 + at
 }

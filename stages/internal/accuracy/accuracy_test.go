@@ -50,3 +50,27 @@ func TestCurveMatchesTryingEveryThreshold(t *testing.T) {
 		}
 	})
 }
+
+func TestALadderFindsWhatASearchDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOfN(rapid.Float32(), 2, 40).Draw(t, "values")
+		sorted := slices.Sorted(slices.Values(values[len(values)/2:]))
+		l := newLadder(sorted)
+		for _, v := range values {
+			wantAt, wantFound := slices.BinarySearch(sorted, v)
+			if at, found := l.find(v); at != wantAt || found != wantFound {
+				t.Fatalf("%g is at %d, %t; want %d, %t", v, at, found, wantAt, wantFound)
+			}
+		}
+	})
+}
+
+func TestTallyBinsByTheNearestTenth(t *testing.T) {
+	logit := func(p float64) float32 { return float32(math.Log(p / (1 - p))) }
+	got := Tally([][]float32{{logit(0.76), logit(0.84), -100}, {logit(0.74), 100, logit(0.8)}}, [][]int32{{0}, {1, 2}})
+	for i, want := range (Reliability{0: {1, 0, 0}, 7: {1, 0, 0.74}, 8: {3, 2, 2.4}, 10: {1, 1, 1}}) {
+		if b := got[i]; b.Predictions != want.Predictions || b.True != want.True || math.Abs(b.Expected-want.Expected) > 1e-5 {
+			t.Errorf("bin %d is %+v, want %+v", i, b, want)
+		}
+	}
+}
