@@ -51,7 +51,7 @@ func TestTheReportDrawsEveryFigureTheSameOnAnyCores(t *testing.T) {
 		}
 	}
 	page := r.text("report/report.html")
-	for name := range strings.FieldsSeq("methods sweep networks distances genes benchmark benchmark-by-size heatmap heatmap-3 pca running-sums") {
+	for name := range strings.FieldsSeq("methods calibration sweep networks distances genes benchmark benchmark-by-size heatmap heatmap-3 pca running-sums") {
 		if !strings.Contains(page, r.text("report/"+name+".svg")) || strings.Count(r.text("report/"+name+".tsv"), "\n") < 2 {
 			t.Errorf("%s is not on the page, or its table is empty", name)
 		}

@@ -1,122 +1,152 @@
 package predict
 
 import (
+	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/ids"
 	"github.com/pollux/pollux/stages/internal/geneid"
 	"github.com/pollux/pollux/stages/internal/geneset"
+	"github.com/pollux/pollux/stages/internal/kernel"
 	"github.com/pollux/pollux/stages/internal/linalg"
-	"github.com/pollux/pollux/stages/internal/mlp"
-	"github.com/pollux/pollux/stages/internal/ontology"
+	"github.com/pollux/pollux/stages/internal/network"
 	"github.com/pollux/pollux/stages/internal/random"
 	"github.com/pollux/pollux/stages/internal/table"
+	"github.com/pollux/pollux/stages/networks"
 	"github.com/pollux/pollux/workflow"
 )
 
-// A dataset has a sample for each gene, in sorted order, so the order of the files' rows changes no fold.
+// A dataset has its genes in sorted order, so the order of the files' rows changes no fold.
 type dataset struct {
-	mlp.Data
-	genes []string
-	match geneset.Match
+	kernel.Data
+	collection networks.Collection
 	// vectorless are the genes that were given the mean vector.
 	vectorless []string
-	// aspects has each label's: bp, mf, cc, or nothing.
-	aspects []string
+	match      geneset.Match
+	labelsOf   [][]int32
 }
 
+func (d *dataset) labels() int { return len(d.match.Sets) }
+
 func (in Inputs) load(job *workflow.Job) (*dataset, error) {
-	embedding, labels, genes := in.Embedding, in.Labels, in.Genes
-	vectors, err := embeddings.Read(job, embedding, in.GeneList)
+	d, origin, err := in.loadGenes(job)
 	if err != nil {
 		return nil, err
 	}
-	sets, err := workflow.Parse(job, labels, geneset.ReadGMT)
+	sets, err := workflow.Parse(job, in.Labels, geneset.ReadGMT)
 	if err != nil {
 		return nil, err
-	}
-	d := &dataset{genes: slices.Clone(vectors.RowNames)}
-	if workflow.Given(genes) {
-		if d.genes, err = workflow.Parse(job, genes, table.ReadList); err != nil {
-			return nil, err
-		}
-	}
-	slices.Sort(d.genes)
-	d.scale(vectors)
-	if err := geneid.CheckOverlap(len(d.genes)-len(d.vectorless), d.vectorless, vectors.RowNames); err != nil {
-		return nil, fmt.Errorf("%s does not fit %s: %w", job.Origin(genes), job.Origin(embedding), err)
 	}
 	known, err := ids.Load(job, in.IDs)
 	if err != nil {
 		return nil, err
 	}
-	if d.match, err = geneset.MatchGenes(sets, d.genes, known); err != nil {
-		return nil, fmt.Errorf("%s does not fit %s: %w", job.Origin(labels), job.Origin(embedding), err)
+	if d.match, err = geneset.MatchGenes(sets, d.Genes, known); err != nil {
+		return nil, fmt.Errorf("%s does not fit %s: %w", job.Origin(in.Labels), origin, err)
 	}
-	d.Labels, d.LabelsOf = len(d.match.Sets), make([][]int32, len(d.genes))
+	d.labelsOf = make([][]int32, len(d.Genes))
 	for label, members := range d.match.Members {
+		d.match.Sets[label].Genes = nil // the bulk of a large file
 		for _, gene := range members {
-			d.LabelsOf[gene] = append(d.LabelsOf[gene], int32(label))
+			d.labelsOf[gene] = append(d.labelsOf[gene], int32(label))
 		}
 	}
-	return d, d.findAspects(job, in.Terms)
+	return d, nil
 }
 
-// findAspects goes by the table of terms, or else by MSigDB's names: GOBP_...
-func (d *dataset) findAspects(job *workflow.Job, terms workflow.File) (err error) {
-	namespaces := map[string]string{}
-	if workflow.Given(terms) {
-		err = job.Read(terms, func(name string, r io.Reader) error {
-			return table.ReadColumns(name, r, []string{"set", "namespace"}, func(_ *table.Reader, fields []string) error {
-				namespaces[fields[0]] = fields[1]
-				return nil
-			})
-		})
-	}
-	for _, set := range d.match.Sets {
-		if prefix, _, _ := strings.Cut(set.Name, "_"); len(prefix) == 4 && strings.HasPrefix(prefix, "GO") {
-			namespaces[set.Name] = prefix[2:]
+// loadGenes reads all but the labels, and says where the genes are from.
+func (in Inputs) loadGenes(job *workflow.Job) (d *dataset, origin string, err error) {
+	d, origin = &dataset{}, "the networks"
+	if in.Networks != nil {
+		if err := d.openNetworks(job, in.Networks[0]); err != nil {
+			return nil, "", err
 		}
-		d.aspects = append(d.aspects, ontology.Aspect(namespaces[set.Name]))
+	} else if !workflow.Given(in.Embedding) {
+		return nil, "", errors.New("give the input networks, embedding or both")
 	}
+	var vectors table.Matrix
+	if workflow.Given(in.Embedding) {
+		origin = job.Origin(in.Embedding)
+		if vectors, err = embeddings.Read(job, in.Embedding, in.GeneList); err != nil {
+			return nil, "", err
+		}
+		if err := checkOverlap(d.Genes, vectors.RowNames); err != nil {
+			return nil, "", fmt.Errorf("the networks do not fit %s: %w", origin, err)
+		}
+		d.Genes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Genes, vectors.RowNames))))
+	}
+	if workflow.Given(in.Genes) {
+		chosen, err := workflow.Parse(job, in.Genes, table.ReadList)
+		if err != nil {
+			return nil, "", err
+		}
+		slices.Sort(chosen)
+		if err := checkOverlap(chosen, d.Genes); err != nil {
+			return nil, "", fmt.Errorf("%s does not fit %s: %w", job.Origin(in.Genes), origin, err)
+		}
+		d.Genes = chosen
+	}
+	if workflow.Given(in.Embedding) {
+		d.pickVectors(vectors)
+	}
+	return d, origin, nil
+}
+
+func checkOverlap(genes, among []string) error {
+	known := geneset.Positions(among)
+	lost := slices.DeleteFunc(slices.Clone(genes), func(gene string) bool {
+		_, ok := known[gene]
+		return ok
+	})
+	return geneid.CheckOverlap(len(genes)-len(lost), lost, among)
+}
+
+func (d *dataset) openNetworks(job *workflow.Job, artifact workflow.Member) (err error) {
+	if d.collection, err = networks.Open(job, artifact); err != nil {
+		return err
+	}
+	d.Networks, d.Edges = len(d.collection.Networks), d.collection.Totals().Edges
+	d.Network = func(i int) (*network.Network, error) { return networks.Load(job, d.collection.Networks[i].File) }
+	d.Genes, err = networks.ReadGenes(job, d.collection.Genes)
 	return err
 }
 
-// scale makes the features: each dimension scaled to [0, 1], or 0 if it is constant.
-func (d *dataset) scale(vectors table.Matrix) {
-	all := vectors.Values
-	low, high, mean := slices.Repeat([]float64{math.Inf(1)}, all.Cols), slices.Repeat([]float64{math.Inf(-1)}, all.Cols), make([]float64, all.Cols)
+func (d *dataset) pickVectors(vectors table.Matrix) {
+	all, rows := vectors.Values, geneset.Positions(vectors.RowNames)
+	mean := make([]float64, all.Cols)
 	for i := range all.Rows {
 		for j, v := range all.Row(i) {
-			low[j], high[j], mean[j] = min(low[j], float64(v)), max(high[j], float64(v)), mean[j]+float64(v)/float64(all.Rows)
+			mean[j] += float64(v) / float64(all.Rows)
 		}
 	}
-	d.Features = linalg.New(len(d.genes), all.Cols)
-	rows := geneset.Positions(vectors.RowNames)
-	for i, gene := range d.genes {
-		row, embedded := rows[gene]
-		if !embedded {
-			d.vectorless = append(d.vectorless, gene)
+	d.Vectors = linalg.New(len(d.Genes), all.Cols)
+	for i, gene := range d.Genes {
+		if row, embedded := rows[gene]; embedded {
+			copy(d.Vectors.Row(i), all.Row(int(row)))
+			continue
 		}
+		d.vectorless = append(d.vectorless, gene)
 		for j, v := range mean {
-			if embedded {
-				v = float64(all.At(int(row), j))
-			}
-			if high[j] > low[j] {
-				d.Features.Set(i, j, float32((v-low[j])/(high[j]-low[j])))
-			}
+			d.Vectors.Set(i, j, float32(v))
 		}
 	}
 }
 
-// split deals the genes into folds. Of the genes outside the test fold, a fifth is for validation.
+// describe tells the user what became of the inputs' genes.
+func (d *dataset) describe(job *workflow.Job) error {
+	job.Note("of the labels, %s; %d labels were used on %d genes, and %d had none of them", d.match.Summary(), d.labels(), len(d.Genes), d.match.Unmatched)
+	if d.vectorless != nil {
+		job.Note("%d of the genes have no vector, and got the mean vector: %s", len(d.vectorless), table.Few(d.vectorless))
+	}
+	return job.Write(geneid.LostFile, func(w io.Writer) error { return geneid.WriteLost(w, d.match.Mapper) })
+}
+
+// split deals the genes into folds. Of the genes outside the test fold, a fifth is for the MLP's validation.
 func (d *dataset) split(seed, folds, fold int) (train, valid, test []int) {
-	order := random.Stream(seed, "folds", 0).Perm(len(d.genes))
+	order := random.Stream(seed, "folds", 0).Perm(len(d.Genes))
 	from, to := fold*len(order)/folds, (fold+1)*len(order)/folds
 	rest := slices.Concat(order[:from], order[to:])
 	random.Stream(seed, "validation", fold).Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })

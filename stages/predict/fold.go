@@ -1,81 +1,127 @@
 package predict
 
 import (
-	"math"
+	"io"
 	"slices"
+	"strings"
 
 	"github.com/pollux/pollux/stages/internal/accuracy"
+	"github.com/pollux/pollux/stages/internal/kernel"
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/mlp"
+	"github.com/pollux/pollux/stages/internal/ontology"
 	"github.com/pollux/pollux/stages/internal/random"
+	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/workflow"
 )
 
 // A fold trains one model and tests it.
 type fold struct {
-	Inputs
-	Fold  int          `with:"fold"`
-	Folds int          `with:"folds"`
-	Seed  int          `with:"seed"`
-	Top   int          `with:"top"`
-	MLP   mlp.Settings `with:"mlp"`
+	scored
+	Fold  int  `with:"fold"`
+	Folds int  `with:"folds"`
+	Seed  int  `with:"seed"`
+	Top   int  `with:"top"`
+	Known bool `with:"known"`
+	// Without an MLP, the model is the kernel.
+	MLP *mlp.Settings `with:"mlp"`
 }
 
 const foldFile = "fold.json"
 
 type foldResult struct {
-	// Scores are for all labels, under "", and for each aspect with a positive test gene.
-	Scores    map[string]accuracy.Scores `json:"scores"`
-	Epochs    int                        `json:"epochs"`
-	BestEpoch int                        `json:"best_epoch"`
-	// Genes are the test genes, and Best has each one's new predictions, the likeliest first.
+	// Scores are for all labels, under "", and for each aspect. Those without a positive test gene are missing.
+	Scores      map[string]accuracy.Scores `json:"scores"`
+	Reliability accuracy.Reliability       `json:"reliability"`
+	// These three are the MLP's.
+	Epochs    int  `json:"epochs"`
+	BestEpoch int  `json:"best_epoch"`
+	CutShort  bool `json:"cut_short"`
+	// Genes are the test genes, and Best has each one's predictions, the likeliest first.
 	Genes []int          `json:"genes"`
 	Best  [][]prediction `json:"best"`
 }
-
-type prediction struct {
-	Label int     `json:"label"`
-	Logit float32 `json:"logit"`
-}
-
-func (p prediction) probability() float32 { return float32(1 / (1 + math.Exp(-float64(p.Logit)))) }
 
 func (f fold) Run(job *workflow.Job) error {
 	d, err := f.load(job)
 	if err != nil {
 		return err
 	}
-	train, valid, test := d.split(f.Seed, f.Folds, f.Fold)
-	model, err := mlp.Train(random.Stream(f.Seed, "training", f.Fold), d.Data, train, valid, f.MLP, func(m *mlp.Model) error {
-		// When it will stop is unknown; training usually takes some five times the patience.
-		job.Progress(float64(m.Epochs) / float64(1+min(f.MLP.Epochs, max(5*f.MLP.Patience, m.BestEpoch+f.MLP.Patience))))
-		return job.Context.Err()
-	})
+	aspects, err := d.findAspects(job, f.Terms)
 	if err != nil {
 		return err
 	}
-	logits, positives := model.Logits(test), make([][]int32, d.Labels)
-	for column, gene := range test {
-		for _, label := range d.LabelsOf[gene] {
+	var result foldResult
+	logits, err := f.predict(job, d, &result)
+	if err != nil {
+		return err
+	}
+	rows, positives := make([][]float32, d.labels()), make([][]int32, d.labels())
+	for label := range rows {
+		rows[label] = logits.Row(label)
+	}
+	for column, gene := range result.Genes {
+		for _, label := range d.labelsOf[gene] {
 			positives[label] = append(positives[label], int32(column))
 		}
 	}
-	return workflow.WriteJSON(job, foldFile, foldResult{
-		Scores: d.evaluate(logits, positives), Epochs: model.Epochs, BestEpoch: model.BestEpoch,
-		Genes: test, Best: bestNew(logits, positives, f.Top),
+	result.Scores, result.Reliability = evaluate(rows, positives, aspects), accuracy.Tally(rows, positives)
+	result.Best = likeliest(logits, f.Top, func(label, column int) bool { return f.Known || !d.has(result.Genes[column], label) })
+	return workflow.WriteJSON(job, foldFile, result)
+}
+
+// predict returns a row for each label, and a column for each of the result's Genes.
+func (f fold) predict(job *workflow.Job, d *dataset, result *foldResult) (linalg.Matrix, error) {
+	train, valid, test := d.split(f.Seed, f.Folds, f.Fold)
+	rng := random.Stream(f.Seed, "training", f.Fold)
+	if result.Genes = test; f.MLP != nil {
+		model, err := d.trainMLP(job, rng, train, valid, *f.MLP)
+		if err != nil {
+			return linalg.Matrix{}, err
+		}
+		result.Epochs, result.BestEpoch, result.CutShort = model.Epochs, model.BestEpoch, model.Epochs == f.MLP.Epochs
+		return model.Logits(test), nil
+	}
+	model, err := d.fitKernel(job, rng, slices.Concat(train, valid))
+	if err != nil {
+		return linalg.Matrix{}, err
+	}
+	slices.Sort(test)
+	logits := linalg.New(d.labels(), len(test))
+	return logits, model.Others(job.Parallel, func(b *kernel.Block) {
+		first, _ := slices.BinarySearch(test, b.Genes[0])
+		logits.ColRange(first, first+len(b.Genes)).CopyFrom(b.Logits)
 	})
 }
 
-var aspects = []string{"", "bp", "mf", "cc"}
+// findAspects returns each label's: bp, mf, cc, or nothing. It goes by the table of terms, or else by MSigDB's names: GOBP_...
+func (d *dataset) findAspects(job *workflow.Job, terms workflow.File) (aspects []string, err error) {
+	namespaces := map[string]string{}
+	if workflow.Given(terms) {
+		err = job.Read(terms, func(name string, r io.Reader) error {
+			return table.ReadColumns(name, r, []string{"set", "namespace"}, func(_ *table.Reader, fields []string) error {
+				namespaces[fields[0]] = fields[1]
+				return nil
+			})
+		})
+	}
+	for _, set := range d.match.Sets {
+		if prefix, _, _ := strings.Cut(set.Name, "_"); len(prefix) == 4 && strings.HasPrefix(prefix, "GO") {
+			namespaces[set.Name] = prefix[2:]
+		}
+		aspects = append(aspects, ontology.Aspect(namespaces[set.Name]))
+	}
+	return aspects, err
+}
 
-func (d *dataset) evaluate(logits linalg.Matrix, positives [][]int32) map[string]accuracy.Scores {
+func evaluate(logits [][]float32, positives [][]int32, aspects []string) map[string]accuracy.Scores {
 	scores := map[string]accuracy.Scores{}
-	for _, aspect := range aspects {
+	for _, aspect := range []string{"", "bp", "mf", "cc"} {
 		var rows [][]float32
 		var truth [][]int32
-		for label, own := range d.aspects {
+		for label, own := range aspects {
 			if aspect == "" || aspect == own {
-				rows, truth = append(rows, logits.Row(label)), append(truth, positives[label])
+				rows, truth = append(rows, logits[label]), append(truth, positives[label])
 			}
 		}
 		if slices.ContainsFunc(truth, func(genes []int32) bool { return genes != nil }) {
@@ -83,25 +129,4 @@ func (d *dataset) evaluate(logits linalg.Matrix, positives [][]int32) map[string
 		}
 	}
 	return scores
-}
-
-// bestNew returns each column's top labels among those that it does not have. positives ascend.
-func bestNew(logits linalg.Matrix, positives [][]int32, top int) [][]prediction {
-	best := make([][]prediction, logits.Cols)
-	for label, known := range positives {
-		for column, logit := range logits.Row(label) {
-			if len(known) > 0 && int(known[0]) == column {
-				known = known[1:]
-				continue
-			}
-			list, at := best[column], len(best[column])
-			for at > 0 && list[at-1].Logit < logit {
-				at--
-			}
-			if at < top {
-				best[column] = slices.Insert(list[:min(len(list), top-1)], at, prediction{label, logit})
-			}
-		}
-	}
-	return best
 }

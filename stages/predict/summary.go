@@ -8,17 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pollux/pollux/stages/internal/geneid"
+	"github.com/pollux/pollux/stages/internal/accuracy"
 	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/stages/internal/tidy"
 	"github.com/pollux/pollux/workflow"
 )
 
 // A summary joins the folds, which are its parts.
-type summary struct {
-	Inputs
-	Epochs int `with:"epochs"`
-}
+type summary struct{ Inputs }
 
 // metrics returns a fold's scores by name.
 func (f foldResult) metrics() map[string]float64 {
@@ -35,21 +32,27 @@ func (s summary) Run(job *workflow.Job) error {
 	if err != nil {
 		return err
 	}
-	folds, cutShort := make([]foldResult, len(job.Parts)), 0
+	var reliability accuracy.Reliability
+	folds, cutShort, unscored := make([]foldResult, len(job.Parts)), []int(nil), 0
 	for i, part := range job.Parts {
 		if folds[i], err = workflow.ReadJSON[foldResult](job, part.File(foldFile)); err != nil {
 			return err
 		}
-		if folds[i].Epochs == s.Epochs {
-			cutShort++
+		if reliability.Add(folds[i].Reliability); folds[i].CutShort {
+			cutShort = append(cutShort, folds[i].Epochs)
+		}
+		if len(folds[i].Scores) == 0 {
+			unscored++
 		}
 	}
-	job.Note("of the labels, %s; %d labels were used on %d genes, and %d had none of them", d.match.Summary(), d.Labels, len(d.genes), d.match.Unmatched)
-	if d.vectorless != nil {
-		job.Note("%d of the genes have no vector, and got the mean vector: %s", len(d.vectorless), table.Few(d.vectorless))
+	if err := d.describe(job); err != nil {
+		return err
 	}
-	if cutShort > 0 {
-		job.Note("%d folds stopped at the limit of %d epochs", cutShort, s.Epochs)
+	if cutShort != nil {
+		job.Note("%d folds stopped at the limit of %d epochs", len(cutShort), cutShort[0])
+	}
+	if unscored > 0 {
+		job.Note("%d folds have no labelled gene, and so no scores", unscored)
 	}
 	metrics, values := map[string]float64{}, map[string][]float64{}
 	for _, f := range folds {
@@ -67,14 +70,20 @@ func (s summary) Run(job *workflow.Job) error {
 		workflow.WriteJSON(job, workflow.MetricsFile, metrics),
 		job.Write("folds.tsv", func(w io.Writer) error { return writeFolds(w, folds, slices.Sorted(maps.Keys(values))) }),
 		job.Write("predictions.tsv", func(w io.Writer) error { return d.writePredictions(w, folds) }),
-		job.Write(geneid.LostFile, func(w io.Writer) error { return geneid.WriteLost(w, d.match.Mapper) }),
+		job.Write(CalibrationFile, func(w io.Writer) error { return writeCalibration(w, reliability) }),
 	)
 }
 
 func writeFolds(out io.Writer, folds []foldResult, names []string) error {
-	w := table.NewWriter(out, append([]string{"fold", "genes", "epochs", "best_epoch"}, names...)...)
+	header, hasEpochs := []string{"fold", "genes"}, folds[0].Epochs > 0
+	if hasEpochs {
+		header = append(header, "epochs", "best_epoch")
+	}
+	w := table.NewWriter(out, append(header, names...)...)
 	for i, f := range folds {
-		w.Int(i + 1).Int(len(f.Genes)).Int(f.Epochs).Int(f.BestEpoch)
+		if w.Int(i + 1).Int(len(f.Genes)); hasEpochs {
+			w.Int(f.Epochs).Int(f.BestEpoch)
+		}
 		metrics := f.metrics()
 		for _, name := range names {
 			value, ok := metrics[name]
@@ -89,7 +98,7 @@ func writeFolds(out io.Writer, folds []foldResult, names []string) error {
 }
 
 func (d *dataset) writePredictions(out io.Writer, folds []foldResult) error {
-	best, foldOf := make([][]prediction, len(d.genes)), make([]int, len(d.genes))
+	best, foldOf := make([][]prediction, len(d.Genes)), make([]int, len(d.Genes))
 	for i, f := range folds {
 		for column, gene := range f.Genes {
 			best[gene], foldOf[gene] = f.Best[column], i+1
@@ -99,7 +108,17 @@ func (d *dataset) writePredictions(out io.Writer, folds []foldResult) error {
 	for gene, predictions := range best {
 		for rank, p := range predictions {
 			set := d.match.Sets[p.Label]
-			w.Text(d.genes[gene]).Int(rank+1).Text(set.Name, set.Description).Float32(p.probability()).Int(foldOf[gene]).EndRow()
+			w.Text(d.Genes[gene]).Int(rank+1).Text(set.Name, set.Description).Float32(p.probability()).Int(foldOf[gene]).EndRow()
+		}
+	}
+	return w.Flush()
+}
+
+func writeCalibration(out io.Writer, reliability accuracy.Reliability) error {
+	w := table.NewWriter(out, "probability", "predictions", "true", "share_true")
+	for _, b := range reliability {
+		if n := float64(b.Predictions); n > 0 {
+			w.Short(b.Expected / n).Int(b.Predictions).Int(b.True).Short(float64(b.True) / n).EndRow()
 		}
 	}
 	return w.Flush()

@@ -24,11 +24,16 @@ const (
 
 func isDiffusion(member workflow.Member) bool { return member.Kind == gemini.RWR.Makes }
 
+// group names a member by all but what is averaged over.
+func (r *reporter) group(member workflow.Member) string {
+	return outcomes.Settings(member).Without(r.Over...).String()
+}
+
 // having returns the members to draw a file of: of those that differ only in what is averaged over, the first; and no more than the limit.
 func (r *reporter) having(name string) (members []workflow.Member) {
 	var seen []string
 	for _, member := range r.Results {
-		group := outcomes.Settings(member).Without(r.Over...).String()
+		group := r.group(member)
 		if workflow.Given(member.File(name)) && !slices.Contains(seen, group) {
 			members, seen = append(members, member), append(seen, group)
 		}

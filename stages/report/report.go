@@ -19,7 +19,7 @@ import (
 
 // Type is the stage type report.
 var Type = &workflow.Type{
-	Name: "report", Version: 1, Makes: "report", Spec: spec{},
+	Name: "report", Version: 2, Makes: "report", Spec: spec{},
 	Help: "Draws the figures that its results call for, on one page that works offline.",
 	Results: []workflow.Result{
 		{Name: "report.html", Help: "every figure, with its caption"},
@@ -81,7 +81,7 @@ func (s spec) Run(job *workflow.Job) error {
 	if err := cmp.Or(errStudies, errMarked); err != nil {
 		return err
 	}
-	steps := []func() error{func() error { return r.drawStudies(studies) }, r.drawNetworks, func() error { return r.drawGenes(marked) }, r.drawScores, r.drawCurves}
+	steps := []func() error{func() error { return r.drawStudies(studies) }, r.drawCalibration, r.drawNetworks, func() error { return r.drawGenes(marked) }, r.drawScores, r.drawCurves}
 	for i, step := range steps {
 		if err := step(); err != nil {
 			return err

@@ -94,7 +94,7 @@ func (s Study) Comparison(all bool) []Figure {
 	}
 	if s.isPrediction() {
 		f.Name, f.Title = "methods", "Function prediction: "+s.stages()
-		f.Caption = "How well each embedding predicts the labels of held-out genes; higher is better. " + s.errorBars() + s.testing("paired t-test", "folds")
+		f.Caption = "How well the labels of held-out genes are predicted; higher is better. " + s.errorBars() + s.testing("paired t-test", "folds")
 	}
 	return []Figure{f}
 }

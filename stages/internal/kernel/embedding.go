@@ -1,0 +1,88 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/pollux/pollux/stages/internal/linalg"
+	"github.com/pollux/pollux/stages/internal/nn"
+	"github.com/pollux/pollux/stages/internal/simd"
+)
+
+// sharpnesses are the γ of the embedding's terms.
+var sharpnesses = []float32{0.5, 2, 8}
+
+// An embedding gives the terms exp(γ(c − 1)), where c is the cosine of two centred vectors.
+type embedding struct{ units linalg.Matrix }
+
+func newEmbedding(vectors linalg.Matrix, order []int) *embedding {
+	mean, centred := make([]float64, vectors.Cols), make([]float64, vectors.Cols)
+	for _, gene := range order {
+		for j, v := range vectors.Row(gene) {
+			mean[j] += float64(v) / float64(len(order))
+		}
+	}
+	// A vector within rounding of the mean has no direction.
+	e, least := &embedding{linalg.New(len(order), vectors.Cols)}, 1e-6*floats.Norm(mean, 2)
+	for place, gene := range order {
+		for j, v := range vectors.Row(gene) {
+			centred[j] = float64(v) - mean[j]
+		}
+		if norm := floats.Norm(centred, 2); norm > least {
+			for j, v := range centred {
+				e.units.Set(place, j, float32(v/norm))
+			}
+		}
+	}
+	return e
+}
+
+func (e *embedding) traces() []float64 {
+	return slices.Repeat([]float64{float64(e.units.Rows)}, len(sharpnesses))
+}
+
+func (e *embedding) add(loop linalg.Loop, k *linalg.Symmetric, from int, weights []float64) error {
+	return e.eachRow(loop, k.N, from, func(i, term int, values []float32) { simd.Axpy(k.Row(i), values, float32(weights[term])) })
+}
+
+func (e *embedding) dots(loop linalg.Loop, k *linalg.Symmetric, from int) ([]float64, error) {
+	byRow := linalg.New(k.N, len(sharpnesses))
+	err := e.eachRow(loop, k.N, from, func(i, term int, values []float32) { byRow.Set(i, term, nn.Dot(k.Row(i), values)) })
+	return columnSums(byRow), err
+}
+
+// eachRow visits each term's rows, up to the diagonal, among n places.
+func (e *embedding) eachRow(loop linalg.Loop, n, from int, visit func(i, term int, values []float32)) error {
+	units := e.units.RowRange(from, from+n)
+	return linalg.Blocks(loop, n, 32*simd.TileRows, func(first, end int) {
+		cosines, room := linalg.New(end-first, end), make([]float32, end)
+		linalg.Mul(cosines, units.RowRange(first, end), units.RowRange(0, end).T())
+		for i := first; i < end; i++ {
+			row, values := cosines.Row(i - first)[:i+1], room[:i+1]
+			row[i] = 1
+			for term, sharpness := range sharpnesses {
+				for j, c := range row {
+					values[j] = sharpness * (c - 1)
+				}
+				simd.Exp(values)
+				visit(i, term, values)
+			}
+		}
+	})
+}
+
+func columnSums(m linalg.Matrix) []float64 {
+	sums := make([]float64, m.Cols)
+	for i := range m.Rows {
+		for j, v := range m.Row(i) {
+			sums[j] += float64(v)
+		}
+	}
+	return sums
+}
+
+func log(x float32) float32 { return float32(math.Log(float64(x))) }
+
+func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }

@@ -1,0 +1,38 @@
+package kernel
+
+import "github.com/pollux/pollux/stages/internal/linalg"
+
+// A Size is what the cost of a model depends on.
+type Size struct {
+	Genes, Trained, Labels, Memberships, Dimensions int
+
+	edges, largest int
+	// meetings is about the number of pairs of genes that meet at a partner.
+	meetings float64
+}
+
+// AddNetwork counts a network.
+func (s *Size) AddNetwork(genes, edges int) {
+	s.edges, s.largest = s.edges+edges, max(s.largest, edges)
+	s.meetings += 2 * float64(edges) * min(maxPartners, 2*float64(edges)/float64(genes))
+}
+
+// Bytes is about the most memory that Fit and the predictions hold.
+func (s Size) Bytes() int64 {
+	genes, pool := int64(s.Genes), int64(poolSize(s.Genes, s.Trained, s.Trained, s.edges))
+	window := min(pool, windowGenes)
+	tuning := 14*window*window + 24*int64(s.edges)*pool/genes
+	examples := 250 * min(7*samplePositives, genes*int64(s.Labels))
+	blocks := 4 * 4 * blockGenes * (3*genes + 2*int64(s.Labels)) // on four threads
+	fitting := linalg.SymmetricBytes(s.Genes) + linalg.SweepBytes(s.Genes) + examples + blocks
+	return max(tuning, fitting) + 70*int64(s.largest) + 4*genes*int64(s.Dimensions)
+}
+
+// Seconds is about their time on one core.
+func (s Size) Seconds() float64 {
+	genes, window, steps := float64(s.Genes), float64(min(s.Trained, windowGenes)), float64(tuningSteps)
+	products := genes*genes*float64(s.Trained+s.Dimensions) + steps*window*window*(5*window+2*float64(s.Dimensions))
+	passes := 1 + 2*steps*window*window/(genes*genes)
+	return products/170e9 + passes*s.meetings/5e8 + float64(s.edges)/5e6 + genes*(float64(s.Memberships)/1.5e9+float64(s.Labels)/4e7) +
+		min(1, genes*float64(s.Labels)/4e5)
+}
