@@ -2,11 +2,14 @@ package artifacts
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"syscall"
 	"time"
 
@@ -160,6 +163,39 @@ func (x *Exchange) Mailbox(name string) Mailbox {
 
 // JobFolder returns a local folder for the files of jobs, which gc clears like a Mailbox.
 func (c *Cache) JobFolder(name string) string { return c.disk.path(jobFolder + "/" + name) }
+
+// Identity tells this cache from all others, even from one at the same path on another machine.
+func (c *Cache) Identity() (string, error) {
+	link := c.disk.path(identityName)
+	if err := os.Symlink(rand.Text(), link); err != nil && !errors.Is(err, fs.ErrExist) { // a link appears whole, or not at all
+		return "", err
+	}
+	id, err := os.Readlink(link)
+	return c.Folder() + " " + id, err
+}
+
+var hexDigest = regexp.MustCompile(`\b[0-9a-f]{64}\b`)
+
+// keepAwaited adds the blobs that waiting messages name. A job may read those long after its run has died.
+func (s Store) keepAwaited(ctx context.Context, kept blobSet) error {
+	messages, err := s.List(ctx, jobFolder)
+	for _, message := range messages {
+		if path.Ext(message.Name) == ".log" {
+			continue
+		}
+		data, err := s.getBytes(ctx, message.Name)
+		if unlessMissing(err) != nil {
+			return err
+		}
+		for _, text := range hexDigest.FindAll(data, -1) {
+			var digest Digest
+			if digest.UnmarshalText(text) == nil {
+				kept[digest] = true
+			}
+		}
+	}
+	return err
+}
 
 // Send stores a message as JSON.
 func Send[T any](ctx context.Context, box Mailbox, name string, message T) error {

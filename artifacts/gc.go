@@ -76,7 +76,7 @@ func (s Store) Collect(ctx context.Context, policy Policy, now time.Time) (c Col
 			kept.add(e)
 		}
 	}
-	if err != nil {
+	if err = cmp.Or(err, s.keepAwaited(ctx, kept)); err != nil {
 		return c, err
 	}
 	for _, blob := range blobs {

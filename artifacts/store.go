@@ -24,6 +24,7 @@ const (
 	partialFolder = "v1/partial"
 	runFolder     = "v1/runs"
 	claimFile     = "v1/claims"
+	identityName  = "v1/identity"
 )
 
 const (

@@ -36,12 +36,16 @@ func (r *runner) newDispatcher(ctx context.Context) (*dispatcher, error) {
 		d.points[n.name]++
 	}
 	out, _ := filepath.Abs(r.Out)
+	cache, err := r.Cache.Identity() // claims hold only among the runs of one cache
+	if err != nil {
+		return nil, err
+	}
 	var name artifacts.Key
 	for twin := 0; d.release == nil; twin++ { // a live run's jobs are not ours to take or to cancel
-		name = sha256.Sum256(fmt.Appendf(nil, "%d %q %q %d", os.Getuid(), r.graph.Name, out, twin))
+		name = sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %d", os.Getuid(), cache, r.graph.Name, out, twin))
 		d.release = r.Cache.Claim(name)
 	}
-	err := r.Executor.Open(ctx, Site{Cache: r.Cache, Exchange: d.exchange, Name: name.String()[:16], Log: r.Log})
+	err = r.Executor.Open(ctx, Site{Cache: r.Cache, Exchange: d.exchange, Name: name.String()[:16], Log: r.Log})
 	if err != nil {
 		d.release()
 	}

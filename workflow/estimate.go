@@ -92,9 +92,13 @@ func (e *estimator) add(root *piece) *Estimate {
 
 // recall counts a stage that cannot say what it needs, such as a command, as it last ran.
 func (e *estimator) recall(n *node, past *Entry) *Estimate {
-	stage := Estimate{Seconds: past.Seconds, Memory: cmp.Or(past.Memory, n.needs.Memory)}
+	seconds := past.Seconds
+	if past.Jobs != nil { // then that includes the time in a queue
+		seconds = past.TaskSeconds
+	}
+	stage := Estimate{Seconds: seconds, Memory: cmp.Or(past.Memory, n.needs.Memory)}
 	e.whole.Memory = max(e.whole.Memory, stage.Memory)
-	e.place(n, past.Seconds, past.Seconds*float64(min(e.Jobs, max(1, n.needs.CPUs))))
+	e.place(n, seconds, seconds*float64(min(e.Jobs, max(1, n.needs.CPUs))))
 	return &stage
 }
 

@@ -106,7 +106,7 @@ func (p *planner) forecast(ctx context.Context, n *node) (Forecast, error) {
 		}
 	}
 	if f.Estimate == nil && err == nil {
-		if past := p.past.lastRan(n.id); past != nil {
+		if past := p.past.lastRan(n); past != nil {
 			f.Estimate = p.estimates.recall(n, past)
 		}
 	}
@@ -165,7 +165,7 @@ type history struct {
 	cache    *artifacts.Cache
 	workflow string
 	byID     map[string]*Entry
-	ran      map[string]*Entry
+	ran      map[string]*Entry   // by id, and for any combination by name and a slash
 	byName   map[string][]*Entry // the newest first
 }
 
@@ -177,8 +177,8 @@ func (h *history) load() {
 	runs, entries := 0, 0
 	for record := range SavedRuns(h.ctx, h.cache, h.workflow) {
 		for _, e := range record.Stages {
-			if e.Status == Ran && h.ran[e.ID] == nil {
-				h.ran[e.ID] = e
+			if e.Status == Ran {
+				h.ran[e.ID], h.ran[e.Name+"/"] = cmp.Or(h.ran[e.ID], e), cmp.Or(h.ran[e.Name+"/"], e)
 			}
 			if e.Status != Skipped && h.byID[e.ID] == nil {
 				h.byID[e.ID], h.byName[e.Name] = e, append(h.byName[e.Name], e)
@@ -190,9 +190,9 @@ func (h *history) load() {
 	}
 }
 
-func (h *history) lastRan(id string) *Entry {
+func (h *history) lastRan(n *node) *Entry {
 	h.load()
-	return h.ran[id]
+	return cmp.Or(h.ran[n.id], h.ran[n.name+"/"])
 }
 
 func (h *history) explain(now *Entry) []string {

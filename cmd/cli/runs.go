@@ -124,7 +124,7 @@ func writeEntry(w io.Writer, e *workflow.Entry) {
 		fmt.Fprintf(w, "result\t%s\t%s\n", file.Name, file.Digest)
 	}
 	for _, j := range e.Jobs {
-		fmt.Fprintf(w, "job %s\t%s\t%s\n", j.Job, j.State, strings.Join(strings.Fields(fmt.Sprintln(j.Step, j.Node, duration(j.Seconds), humanize.Bytes(uint64(j.Memory)), j.Request)), "  "))
+		fmt.Fprintf(w, "job %s\t%s\t%s\n", j.Job, j.State, strings.Join(strings.Fields(fmt.Sprintln(j.Step, j.Node, duration(j.Seconds), humanize.Bytes(uint64(j.Memory)), j.Request)), " "))
 	}
 	for _, line := range [][2]string{{"metrics", metricsText(e.Metrics)}, {"notes", strings.Join(e.Notes, "\n\t")}, {"error", e.Error}} {
 		if line[1] != "" {

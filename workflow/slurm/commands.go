@@ -127,7 +127,7 @@ func (e *Executor) readLimits(ctx context.Context) error {
 			return fmt.Errorf("the cluster has no partition %q; it has %s", name, strings.Join(slices.Compact(names), ", "))
 		}
 	}
-	e.limits.array = e.Jobs
+	e.limits.array = min(e.Jobs, 1000)                       // so that their digests fit one argument
 	config, _ := e.insist(ctx, "scontrol", "show", "config") // without it, a refusal tells
 	for _, match := range arrayLimit.FindAllStringSubmatch(config, -1) {
 		e.limits.array = max(1, min(e.limits.array, int(number(match[1]))))

@@ -54,6 +54,13 @@ type slot struct {
 	settled bool
 }
 
+// A legacy is a slot in an earlier run's job, and what that run's workflow asked for it.
+type legacy struct {
+	*slot
+	job   *job
+	asked workflow.Resources
+}
+
 // A pace says when next to ask the store and Slurm.
 type pace struct {
 	// stirred is when a task last came or ended, and gathering when the first of those did that submit has not seen.
@@ -90,7 +97,7 @@ func (e *Executor) loop(ctx context.Context) {
 	for ctx.Err() == nil {
 		select {
 		case t := <-e.arrivals:
-			e.accept(t)
+			e.accept(ctx, t)
 		case <-ticks:
 			e.step(ctx)
 		case <-ctx.Done():
@@ -115,14 +122,27 @@ func (e *Executor) loop(ctx context.Context) {
 	}
 }
 
-func (e *Executor) accept(t *task) {
+func (e *Executor) accept(ctx context.Context, t *task) {
 	t.request = e.limits.requestFor(t.Order)
-	if s := e.inherited[t.ID]; s != nil && !s.settled {
-		s.task = t
-	} else {
-		e.enqueue(t)
-	}
+	old := e.inherited[t.ID]
 	delete(e.inherited, t.ID)
+	if old.slot == nil || old.settled {
+		e.enqueue(t)
+	} else if old.task = t; old.job.state == pending && old.asked != t.Asked {
+		e.withdraw(ctx, old.job)
+	}
+}
+
+// withdraw cancels a job that has not started, and has its tasks wait for another.
+func (e *Executor) withdraw(ctx context.Context, j *job) {
+	for _, s := range j.slots {
+		if s.task != nil && !s.settled {
+			e.enqueue(s.task)
+		}
+		s.settled = true
+	}
+	e.cancel(ctx, []*job{j})
+	e.forget(ctx, j, false)
 }
 
 func (e *Executor) enqueue(t *task) {

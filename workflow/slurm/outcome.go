@@ -161,7 +161,7 @@ func (e *Executor) diagnose(j *job) (cause string, final bool) {
 	node := cmp.Or(j.node, "its node")
 	switch exit := j.exit.ExitStatus(); {
 	case j.state == pending:
-		return fmt.Sprintf("can never start, for the reason %s; change the stage's resources, or the --slurm settings", j.reason), true
+		return fmt.Sprintf("can never start, for the reason %s%s; change the stage's resources, or the --slurm settings", j.reason, e.limits), true
 	case j.state == outOfMemory:
 		return "ran out of memory", false
 	case j.state == timeout:
@@ -245,15 +245,15 @@ func (e *Executor) inherit(ctx context.Context) error {
 			continue
 		}
 		m, err := artifacts.Receive[manifest](ctx, e.orders, name, e.Latency)
-		if err != nil || m.Program != e.digest && j.state == pending {
+		if err != nil || j.state == pending && (m.Program != e.digest || !slices.Equal(m.Place, e.place())) {
 			useless = append(useless, j)
 			e.forget(ctx, j, false)
 			continue
 		}
 		e.jobs[name], j.asked = j, m.Request
 		for _, order := range m.Orders {
-			e.inherited[order.ID] = &slot{}
-			j.slots = append(j.slots, e.inherited[order.ID])
+			e.inherited[order.ID] = legacy{&slot{}, j, order.Asked}
+			j.slots = append(j.slots, e.inherited[order.ID].slot)
 		}
 	}
 	e.cancel(ctx, useless)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"strings"
 	"time"
 
 	"github.com/pollux/pollux/workflow"
@@ -37,6 +38,17 @@ type limits struct {
 
 func (l *limits) include(node request) {
 	l.cpus, l.megabytes, l.minutes = max(l.cpus, node.cpus), max(l.megabytes, node.megabytes), max(l.minutes, node.minutes)
+}
+
+// String continues a sentence.
+func (l limits) String() string {
+	if l.minutes == forever {
+		l.minutes = 0
+	}
+	if l.cpus == 0 {
+		return ""
+	}
+	return " (the partition gives at most " + strings.Join(l.flags(), " ") + ")"
 }
 
 func within(value, limit int64) int64 {

@@ -60,9 +60,10 @@ type Executor struct {
 	waiting []*task
 	jobs    map[string]*job // by name
 	// inherited are the orders in an earlier run's jobs that nobody has asked for yet.
-	inherited map[string]*slot
+	inherited map[string]legacy
 	times     map[string]mean // of the tasks without an estimate, by kind
 	room      int             // the size of array that is likely to be taken, after a refusal
+	barred    int             // the refusals in a row of a user who has no job
 	draining  bool
 	proven    bool // a worker has reported, so the set-up is sound
 	pace      pace
@@ -87,7 +88,7 @@ func New(s Settings) (*Executor, error) {
 	}
 	return &Executor{
 		Settings: s, arrivals: make(chan *task, 1024), closing: make(chan struct{}), closed: make(chan struct{}),
-		jobs: map[string]*job{}, inherited: map[string]*slot{}, times: map[string]mean{}, warned: map[string]time.Time{},
+		jobs: map[string]*job{}, inherited: map[string]legacy{}, times: map[string]mean{}, warned: map[string]time.Time{},
 	}, nil
 }
 

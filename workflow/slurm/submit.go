@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"math"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -124,18 +128,19 @@ var jobID = regexp.MustCompile(`(?m)^(\d+)(;.*)?$`)
 func (e *Executor) submitArray(ctx context.Context, array []*batch) (ready bool) {
 	first := array[0]
 	name := fmt.Sprintf("pollux-%.40s-%s", first.stage, strings.ToLower(rand.Text()[:10]))
-	jobs, err := e.writeOrders(ctx, name, array)
+	jobs, digests, err := e.writeOrders(ctx, name, array)
 	if err != nil {
 		e.refuse(ctx, jobs, fmt.Errorf("cannot write the job's orders to %s: %w", e.Exchange.Address(), err))
 		return false
 	}
-	output, err := call(ctx, e.script(name), "sbatch", e.sbatchArgs(name, first.request, len(array))...)
+	output, err := call(ctx, e.script(name, digests), "sbatch", e.sbatchArgs(name, first.request, len(array))...)
 	switch {
 	case err == nil:
+		e.barred = 0
 		e.room = min(2*e.room, e.limits.array)
 		e.confirm(jobs, jobID.FindStringSubmatch(output))
 		return true
-	case queueFull.MatchString(err.Error()):
+	case queueFull.MatchString(err.Error()) && (len(array) > 1 || !e.isBarred(ctx, err)):
 		e.warn("Slurm takes no more jobs for now; trying fewer, and waiting", "error", err)
 		e.room, ready = max(1, len(array)/2), len(array) > 1
 	case unsent.MatchString(err.Error()):
@@ -155,19 +160,37 @@ func (e *Executor) submitArray(ctx context.Context, array []*batch) (ready bool)
 	return ready
 }
 
-func (e *Executor) writeOrders(ctx context.Context, name string, array []*batch) (jobs []*job, err error) {
+// isBarred reports whether a lone job is refused again and again although the user has no other, as for a spent account.
+func (e *Executor) isBarred(ctx context.Context, refusal error) bool {
+	const mostRefusals = 5
+	if text := refusal.Error(); len(e.jobs) > 1 || !strings.Contains(text, "violates accounting") || strings.Contains(text, "Grp") {
+		return false
+	}
+	others, err := call(ctx, "", "squeue", "--noheader", "--all", fmt.Sprint("--user=", os.Getuid()))
+	if e.barred++; err != nil || others != "" {
+		e.barred = 0
+	}
+	return e.barred >= mostRefusals
+}
+
+// place is what the settings say of where jobs go.
+func (e *Executor) place() []string { return append([]string{e.Partition, e.Account}, e.Flags...) }
+
+func (e *Executor) writeOrders(ctx context.Context, name string, array []*batch) (jobs []*job, digests []string, err error) {
 	var writes errgroup.Group
 	writes.SetLimit(transfers)
 	for i, b := range array {
 		j := &job{array: name, index: i, asked: strings.Join(b.flags(), " "), status: status{state: pending}}
-		m := manifest{Program: e.digest, Request: j.asked, Cores: int(b.cpus), Memory: b.megabytes << 20, Window: e.window()}
+		m := manifest{Program: e.digest, Place: e.place(), Request: j.asked, Cores: int(b.cpus), Memory: b.megabytes << 20, Window: e.window()}
 		for _, t := range b.tasks {
 			j.slots, m.Orders = append(j.slots, &slot{task: t}), append(m.Orders, t.Order)
 		}
 		jobs, e.jobs[j.name()] = append(jobs, j), j
-		writes.Go(func() error { return artifacts.Send(ctx, e.orders, j.name(), m) })
+		text, err := json.Marshal(m)
+		digests = append(digests, digestOf(text))
+		writes.Go(func() error { return cmp.Or(err, artifacts.Send(ctx, e.orders, j.name(), json.RawMessage(text))) })
 	}
-	return jobs, writes.Wait()
+	return jobs, digests, writes.Wait()
 }
 
 func (e *Executor) confirm(jobs []*job, match []string) {
@@ -194,7 +217,11 @@ func (e *Executor) refuse(ctx context.Context, jobs []*job, err error) {
 
 // sbatchArgs has the later of two flags win. The job inherits our variables, which is how secrets reach it.
 func (e *Executor) sbatchArgs(name string, r request, count int) []string {
-	args := slices.Concat([]string{"--output=/dev/null"}, e.Flags, r.flags(), []string{"--parsable", "--job-name=" + name, "--nodes=1", "--ntasks=1", "--export=ALL", "--no-requeue"})
+	var perCPU []string
+	if r.megabytes > 0 && slices.ContainsFunc(e.Flags, func(flag string) bool { return strings.HasPrefix(flag, "--mem-per-cpu") }) { // which rules out --mem
+		perCPU, r.megabytes = []string{fmt.Sprintf("--mem-per-cpu=%dM", (r.megabytes+r.cpus-1)/r.cpus)}, 0
+	}
+	args := slices.Concat([]string{"--output=/dev/null"}, e.Flags, r.flags(), perCPU, []string{"--parsable", "--job-name=" + name, "--nodes=1", "--ntasks=1", "--export=ALL", "--no-requeue"})
 	if e.Partition != "" {
 		args = append(args, "--partition="+e.Partition)
 	}
@@ -210,8 +237,9 @@ func (e *Executor) sbatchArgs(name string, r request, count int) []string {
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // script opens its own log, as Slurm would fail a job, without a word, on a node that lacks the log's folder.
-func (e *Executor) script(name string) string {
-	command := []string{e.program, e.Worker, e.digest.String(), e.Exchange.Address(), e.Name, e.Latency.String(), e.Scratch}
+// It has the manifests' digests, so that nobody who can write to the exchange can change what a job runs.
+func (e *Executor) script(name string, digests []string) string {
+	command := []string{e.program, e.Worker, e.digest.String(), e.Exchange.Address(), e.Name, e.Latency.String(), e.Scratch, strings.Join(digests, ",")}
 	for i, word := range command {
 		command[i] = quote(word)
 	}
@@ -223,9 +251,16 @@ exec %s "$job"
 `, quote(name), quote(e.logs), strings.Join(command, " "))
 }
 
+func digestOf(manifest json.RawMessage) string {
+	compact, _ := json.Marshal(manifest)
+	sum := sha256.Sum256(compact)
+	return hex.EncodeToString(sum[:16])
+}
+
 // A manifest is what a job is to do.
 type manifest struct {
 	Program artifacts.Digest  `json:"program"`
+	Place   []string          `json:"place"`
 	Request string            `json:"request"`
 	Cores   int               `json:"cores"`
 	Memory  int64             `json:"memory"`

@@ -3,11 +3,14 @@ package slurm
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -46,10 +49,10 @@ type Host struct {
 // Work runs a job, given the arguments in its script. Its error is an Exit.
 func Work(ctx context.Context, host Host, args []string) error {
 	// The digest comes first in every release, as nothing else of another's is sure to make sense.
-	if path, digest, err := ownProgram(ctx); err != nil || len(args) != 6 || args[0] != digest.String() {
+	if path, digest, err := ownProgram(ctx); err != nil || len(args) != 7 || args[0] != digest.String() {
 		return Exit{errors.Join(fmt.Errorf("%s is not the program that submitted this job", path), err), exitOtherProgram}
 	}
-	address, run, scratch, name := args[1], args[2], args[4], args[5]
+	address, run, scratch, digests, name := args[1], args[2], args[4], strings.Split(args[5], ","), args[6]
 	latency, _ := time.ParseDuration(args[3])
 	lasting := context.WithoutCancel(ctx) // a stopped task's log is still to be sent
 	cache, closeCache, err := openScratch(lasting, scratch, host.Log)
@@ -63,8 +66,12 @@ func Work(ctx context.Context, host Host, args []string) error {
 	}
 	exchange := cache.Join(lasting, backend)
 	orders, reports := mailboxes(exchange, run)
-	m, err := artifacts.Receive[manifest](ctx, orders, name, latency)
-	if err != nil {
+	var m manifest
+	text, err := artifacts.Receive[json.RawMessage](ctx, orders, name, latency)
+	if err == nil && !slices.Contains(digests, digestOf(text)) {
+		err = errors.New("they have changed since it was submitted")
+	}
+	if err = cmp.Or(err, json.Unmarshal(text, &m)); err != nil {
 		return Exit{fmt.Errorf("cannot read this job's orders: %w", err), exitNoExchange}
 	}
 	if m.Memory > 0 {
