@@ -193,7 +193,7 @@ stages:
 		return total
 	}
 	for epoch := 20; epoch <= losses.Rows; epoch++ {
-		if settled := sum(losses.Data[epoch-10:epoch]) > 0.995*sum(losses.Data[epoch-20:epoch-10]); settled != (epoch == losses.Rows) {
+		if settled := sum(losses.Data[epoch-10:epoch]) > 0.99*sum(losses.Data[epoch-20:epoch-10]); settled != (epoch == losses.Rows) {
 			t.Fatalf("stopped after %d epochs, with %v", losses.Rows, losses.Data)
 		}
 	}

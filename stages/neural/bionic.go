@@ -27,7 +27,7 @@ type integration struct {
 	Batch      int            `with:"batch" default:"2048" min:"2" max:"1000000" help:"the most genes in a step"`
 	Rate       float64        `with:"rate" default:"0.0005" min:"0" help:"Adam's learning rate"`
 	Epochs     int            `with:"epochs" default:"3000" min:"1" max:"1000000" help:"the most passes over all genes"`
-	Patience   int            `with:"patience" default:"100" min:"0" help:"stop once the mean loss of so many epochs is less than 0.5% below that of as many before; 0 never stops early"`
+	Patience   int            `with:"patience" default:"100" min:"0" help:"stop once the mean loss of so many epochs is less than 1% below that of as many before; 0 never stops early"`
 	Seed       int            `with:"seed" default:"1" min:"0" help:"the random seed"`
 }
 
@@ -55,7 +55,7 @@ func (b integration) Split(job *workflow.Job) (*workflow.Work, error) {
 }
 
 // leastGain is the part of the loss that patience epochs must take off. Training tends to last usualPatiences of them.
-const leastGain, usualPatiences = 0.005, 6
+const leastGain, usualPatiences = 0.01, 15
 
 // settled compares means, as one epoch's loss depends on which edges fell inside its batches.
 func (b integration) settled(losses []float64) bool {

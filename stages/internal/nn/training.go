@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"io"
 	"iter"
+	"slices"
 )
 
 // A Pass is a run through some samples. An epoch of a model is one or more of them.
@@ -17,9 +18,13 @@ type Pass struct {
 type State []any
 
 // Save writes the numbers.
-func (s State) Save(w io.Writer) error {
+func (s State) Save(w io.Writer) (err error) {
+	var buffer []byte // binary.Write would leave a copy of the whole model to the collector
 	for _, part := range s {
-		if err := binary.Write(w, binary.LittleEndian, part); err != nil {
+		if buffer, err = binary.Append(buffer[:0], binary.LittleEndian, part); err != nil {
+			return err
+		}
+		if _, err := w.Write(buffer); err != nil {
 			return err
 		}
 	}
@@ -28,8 +33,14 @@ func (s State) Save(w io.Writer) error {
 
 // Restore overwrites the numbers with those that Save wrote for a model of the same shape.
 func (s State) Restore(r io.Reader) error {
+	var buffer []byte
 	for _, part := range s {
-		if err := binary.Read(r, binary.LittleEndian, part); err != nil {
+		size := binary.Size(part)
+		buffer = slices.Grow(buffer[:0], size)[:size]
+		if _, err := io.ReadFull(r, buffer); err != nil {
+			return err
+		}
+		if _, err := binary.Decode(buffer, binary.LittleEndian, part); err != nil {
 			return err
 		}
 	}
