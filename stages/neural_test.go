@@ -169,6 +169,15 @@ func TestETNAGivesAnIDThatBothSpeciesHaveToItsOwner(t *testing.T) {
 	}
 }
 
+func TestETNASaysWhenTrainingUndoesTheAlignment(t *testing.T) {
+	set := neuralInputs(t, islandEdges("h", 1, 1), islandEdges("m", 2, 1), everyOther("h", "m"))
+	for rate, want := range map[string]bool{"0.002": false, "0.02": true} {
+		if notes := runWorkflow(t, neuralWorkflow, append(slices.Clip(set), "rate="+rate)...).entry("etna").Notes; strings.Contains(fmt.Sprint(notes), "come apart") != want {
+			t.Error(rate, notes)
+		}
+	}
+}
+
 func TestETNARefusesOrthologsThatMatchNothing(t *testing.T) {
 	l := newLab(t)
 	l.KeepGoing = true

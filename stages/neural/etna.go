@@ -81,6 +81,7 @@ func (e etna) Run(job *workflow.Job) (err error) {
 	if err := (training{
 		team: team, state: alignment.State(), epochs: e.Rounds,
 		names: []string{inputNames[0], inputNames[1], "orthologs"}, passes: []nn.Pass{models[0].Pass(), models[1].Pass(), alignment.Pass()},
+		review: func(losses [][]float64) { noteRelapse(job, losses[2]) },
 	}).run(job); err != nil {
 		return err
 	}
@@ -89,6 +90,13 @@ func (e etna) Run(job *workflow.Job) (err error) {
 		job.Write(genesFile, func(w io.Writer) error { return names.writeGenes(w, genes) }),
 		job.Write(pairsFile, func(w io.Writer) error { return names.writePairs(w, match.Pairs) }),
 	)
+}
+
+// noteRelapse looks in the orthologs' losses for the sign that the penalty has worn the decoders away.
+func noteRelapse(job *workflow.Job, losses []float64) {
+	if least, last := slices.Min(losses), losses[len(losses)-1]; last > 1.2*least {
+		job.Note("the orthologs' loss rose from %.3g in round %d to %.3g, so the species may have come apart again; lower rounds or rate", least, slices.Index(losses, least)+1, last)
+	}
 }
 
 func (e etna) match(job *workflow.Job, genes [2][]string) (ortholog.Match, error) {

@@ -28,6 +28,8 @@ type training struct {
 	epochs int
 	// settled, if set, says from the losses so far whether to stop early.
 	settled func(losses []float64) bool
+	// review, if set, sees each pass's losses at the end.
+	review func(losses [][]float64)
 }
 
 // A history has, for each pass, the loss of its first step and the mean of each epoch.
@@ -62,6 +64,9 @@ func (t training) run(job *workflow.Job) error {
 		if last := losses[h.done-1]; last > blowUp*h.untrained[i] {
 			return fmt.Errorf("training diverged: the loss rose from %.3g to %.3g; lower rate", h.untrained[i], last)
 		}
+	}
+	if t.review != nil {
+		t.review(h.losses)
 	}
 	return t.write(job, h)
 }
