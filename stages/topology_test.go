@@ -108,3 +108,15 @@ func TestWalkEmbeddingsOfTheHumanNetworkMatchKEGGToGO(t *testing.T) {
 		}
 	}
 }
+
+func TestHumanGOTermsFindTheMousesInETNA(t *testing.T) {
+	longTrial(t)
+	source, _ := configs.Workflow("andes-species")
+	human, mouse := golden.RealData(t, "human")+"/", golden.RealData(t, "mouse")+"/"
+	r := runWorkflow(t, source, "method=best_match", "remove_orthologs=false", "network="+human+"networks/bio-pathways-network.csv.gz", "other_network="+mouse+"mouse_ppi.dat.gz",
+		"orthologs="+human+"ids/homologene2.tsv.gz", "ontology="+human+"gene_sets/go_bp_is_a_2024-01-17.tsv.gz",
+		"go="+human+"gene_sets/hsa_GO_BP_experimental_propagated.gmt.gz", "other_go="+mouse+"mmu_GO_BP_experimental_propagated.gmt.gz")
+	if m := r.metrics("terms"); m["mean_normalised_rank"] > 0.1 || m["queries"] < 2000 {
+		t.Error(m)
+	}
+}
