@@ -39,11 +39,13 @@ func All() workflow.Catalogue {
 		gemini.Mixup,
 		gemini.Embedding,
 		gemini.Average,
-	}, topology.Types, neural.Types, predict.Types, workflow.Catalogue{
+	}, workflow.Catalogue{topology.NetMF, topology.Node2vec}, neural.Types, predict.Types, workflow.Catalogue{
 		andes.Compare,
 		andes.Ranked,
 		benchmark.Matching,
 		benchmark.Enrichment,
+		benchmark.Terms,
+		benchmark.Resnik,
 		summary.Type,
 		report.Type,
 	})

@@ -191,9 +191,10 @@ func (c compare) Split(job *workflow.Job) (*workflow.Work, error) {
 		return count
 	}
 	// Size limits usually leave under half of a collection.
-	needs := workflow.Needs{Memory: 350<<20 + c.memory() + 8*(sets(c.Sets)/2+1)*(sets(c.Against)/2+1)}
+	pairs := (sets(c.Sets)/2 + 1) * (sets(c.Against)/2 + 1)
+	needs := workflow.Needs{Memory: c.memory() + 8*pairs, Seconds: c.seconds(c.Draws) + float64(pairs)/2e7}
 	if c.inNetwork() {
-		needs.Memory += 400 << 20
+		needs.Memory, needs.Seconds = needs.Memory+750<<20, needs.Seconds+5
 	}
 	return &workflow.Work{Step: c, Needs: needs}, nil
 }

@@ -60,8 +60,12 @@ func (r ranked) Split(*workflow.Job) (*workflow.Work, error) {
 	if workflow.Given(r.Background) && r.Method != "andes" {
 		return nil, errors.New("background is for the method andes; the others draw from the ranking")
 	}
-	memory := 350<<20 + r.memory() + 8*r.Expression.Size + 32*int64(r.draws())*int64(min(r.MaxSize, 5000))
-	return &workflow.Work{Step: r, Needs: workflow.Needs{Memory: memory}}, nil
+	memory := r.memory() + 8*r.Expression.Size + 32*int64(r.draws())*int64(min(r.MaxSize, 5000))
+	rankings := 1
+	if r.Ranking != nil {
+		rankings = len(r.Ranking[0].Files)
+	}
+	return &workflow.Work{Step: r, Needs: workflow.Needs{Memory: memory, Seconds: r.seconds(r.draws()) * (1.5 + float64(rankings)/3)}}, nil
 }
 
 // An enricher is a ranked stage at work.

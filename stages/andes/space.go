@@ -37,8 +37,17 @@ func (c Common) check() error {
 	return nil
 }
 
-// memory is about what reading the common inputs needs.
-func (c Common) memory() int64 { return 8*c.Embedding.Size + ids.Bytes(ids.Tables(c.IDs)) }
+// scale is about 1 for an embedding of a genome, and for none.
+func (c Common) scale() float64 { return min(1, float64(cmp.Or(c.Embedding.Size, 5e6))/5e6) }
+
+// memory is about what the common inputs and the null need.
+func (c Common) memory() int64 {
+	return int64(300e6*c.scale()) + 8*c.Embedding.Size + ids.Bytes(ids.Tables(c.IDs))
+}
+
+func (c Common) seconds(draws int) float64 {
+	return float64(c.Embedding.Size)/50e6 + c.scale()*(0.3+float64(draws)/1000)
+}
 
 // A universe is the genes that all inputs are matched to.
 type universe struct {

@@ -1,3 +1,4 @@
+// Package topology has the stages that embed one network from its random walks: NetMF and node2vec.
 package topology
 
 import (
@@ -9,7 +10,8 @@ import (
 	"github.com/pollux/pollux/workflow"
 )
 
-var netMFType = &workflow.Type{
+// NetMF is the stage type embedding.netmf.
+var NetMF = &workflow.Type{
 	Name: "embedding.netmf", Version: 1, Makes: "embedding", Spec: netMF{},
 	Help:    "Embeds the genes by NetMF: the top singular vectors of the matrix that skip-gram on random walks implies.",
 	Results: []workflow.Result{embeddings.Result},
@@ -43,7 +45,7 @@ func (m netMF) Split(job *workflow.Job) (*workflow.Work, error) {
 		needs.Memory += linalg.LeadingBytes(n, rank)
 		needs.Seconds += float64(n) * float64(rank) * float64(rank) / 2e8
 	}
-	return &workflow.Work{Step: m, Needs: needs}, nil
+	return &workflow.Work{Step: m, Needs: embeddings.WithCores(needs)}, nil
 }
 
 func (m netMF) Run(job *workflow.Job) error {

@@ -7,7 +7,8 @@ import (
 	"github.com/pollux/pollux/workflow"
 )
 
-var node2vecType = &workflow.Type{
+// Node2vec is the stage type embedding.node2vec.
+var Node2vec = &workflow.Type{
 	Name: "embedding.node2vec", Version: 1, Makes: "embedding", Spec: walkEmbedding{},
 	Help:    "Embeds the genes by skip-gram on random walks: node2vec, or node2vec+ where edges differ in weight.",
 	Results: []workflow.Result{embeddings.Result},
