@@ -22,4 +22,4 @@ stages:
     uses: predict
     in: {networks: networks, embedding: $embedding, labels: $labels, ids: $ids}
     with: {model: kernel, seed: $seed}
-  report: {uses: report, in: {results: predict}}
+  report: {uses: report, in: {results: [predict]}}

@@ -177,6 +177,17 @@ func TestAnnotateWorksOnTinyInputs(t *testing.T) {
 	}
 }
 
+func TestMaxSizeLeavesLargeLabelsOutBeforeTheTopIsTaken(t *testing.T) {
+	folder := folderOf(t, "net.txt", "a b\nb c\na c\nc d\na d\nx y\ny z\n", "l.gmt", "small\t\ta\tb\nlarge\t\ta\tb\td\n")
+	for with, want := range map[string]string{"top: 1": "large", "top: 1, max_size: 2": "small"} {
+		r := runWorkflow(t, fmt.Sprintf("stages: {n: {uses: networks, in: {files: %s/net.txt}}, s: {uses: annotate, in: {networks: n, labels: %[1]s/l.gmt}, with: {%s}}}", folder, with))
+		rows := slices.DeleteFunc(r.rows("s/predictions.tsv"), func(row []string) bool { return row[0] != "c" })
+		if len(rows) != 1 || rows[0][1] != want {
+			t.Errorf("with %s, c gets %v", with, rows)
+		}
+	}
+}
+
 func TestPredictionRefusesInputsThatDoNotFit(t *testing.T) {
 	folder := folderOf(t, "net.txt", "a b\nb c\n", "l.gmt", "two\t\ta\tb\n", "other.tsv", "p 1 2\nq 2 1\n")
 	for stage, want := range map[string]string{
