@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -77,7 +76,7 @@ func (b *bench) embedFolder(name, folder string) {
 
 func (b *bench) plan(args ...string) string {
 	var outlook workflow.Outlook
-	check(json.Unmarshal(b.pollux(append([]string{"plan"}, args...)...).output, &outlook))
+	b.pollux(append([]string{"plan"}, args...)...).decode(&outlook)
 	e := outlook.Estimate
 	return fmt.Sprintf("%s, %.2g GB of disk", measurement{seconds: e.Seconds, megabytes: float64(e.Memory) / 1e6}, float64(e.Disk)/1e9)
 }

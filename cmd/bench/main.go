@@ -34,6 +34,7 @@ var suites = []struct {
 	{"prediction", prediction},
 	{"topology", topology},
 	{"neural", neural},
+	{"awkward", awkward},
 	{"human", human},
 	{"cluster", cluster},
 }
@@ -112,6 +113,8 @@ func (b *bench) fresh(args ...string) measurement {
 		return b.pollux(args...)
 	})
 }
+
+func (m measurement) decode(outlook *workflow.Outlook) { check(json.Unmarshal(m.output, outlook)) }
 
 func (m measurement) stage(id string) *workflow.Entry {
 	record, err := workflow.ReadRunRecord(m.output)

@@ -111,7 +111,7 @@ func (k *krylov) solve(d, block int) {
 func (k *krylov) extend(size int, x Matrix) {
 	var squares float64
 	for i := range x.Rows {
-		squares += float64(dot(x.Row(i), x.Row(i)))
+		squares += float64(Dot(x.Row(i), x.Row(i)))
 	}
 	level := float32(3e-7 * math.Sqrt(cmp.Or(squares, 1)/float64(x.Rows*x.Cols)))
 	s := subspace{loop: k.loop, basis: k.basis.ColRange(0, size+x.Cols), spare: [2]Matrix{1: k.room.ColRange(0, size+x.Cols)}, locked: size, err: k.err}

@@ -3,6 +3,8 @@ package linalg
 import (
 	"sync"
 
+	"gonum.org/v1/gonum/blas/gonum"
+
 	"github.com/pollux/pollux/stages/internal/simd"
 )
 
@@ -23,6 +25,9 @@ type workspace struct {
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// Dot returns the dot product of x and as much of y.
+func Dot(x, y []float32) float32 { return gonum.Implementation{}.Sdot(len(x), x, 1, y, 1) }
 
 // Mul sets c to a·b, on one thread.
 func Mul(c, a, b Matrix) { product(simd.Tile, c, a, b, 1, false) }

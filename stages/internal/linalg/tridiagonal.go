@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/gonum"
 
@@ -55,9 +54,9 @@ func (s *Symmetric) reduce(loop Loop) (tridiagonal, error) {
 				return t, err
 			}
 			for k := range held {
-				simd.Axpy(w, swapped.Row(k), -dot(v, pending.Row(k)))
+				simd.Axpy(w, swapped.Row(k), -Dot(v, pending.Row(k)))
 			}
-			simd.Axpy(w, v, -dot(v, w)/2)
+			simd.Axpy(w, v, -Dot(v, w)/2)
 			copy(pending.Row(held), v)
 			copy(swapped.Row(held), w)
 			copy(swapped.Row(held+1), v)
@@ -71,8 +70,6 @@ func (s *Symmetric) reduce(loop Loop) (tridiagonal, error) {
 	}
 	return t, nil
 }
-
-func dot(x, y []float32) float32 { return blas32.Implementation().Sdot(len(x), x, 1, y, 1) }
 
 // makeReflection turns x into the v for which I − vvᵀ takes x to a multiple of the last axis, and returns that multiple.
 func makeReflection(x []float32) float64 {
@@ -107,7 +104,7 @@ func (s *Symmetric) mulLeading(loop Loop, y, x []float32, shares Matrix) error {
 		for i := edge(part); i < len(share); i++ {
 			row := s.Row(i)
 			simd.Axpy(share[:i], row, x[i])
-			share[i] += dot(row, x)
+			share[i] += Dot(row, x)
 		}
 	})
 	for part := range parts {

@@ -101,7 +101,7 @@ func (o *Ontology) link(r *table.Reader) error {
 		for _, ref := range term.parentIDs {
 			parent := o.byID[ref.id]
 			if parent == nil {
-				return r.ErrorAt(ref.line, "the parent %s of %s is not defined; is the file cut short?", ref.id, term.ID)
+				return r.ErrorAt(ref.line, "the parent %s of %s is not defined; is the file cut short, or does a root lack an entry of its own?", ref.id, term.ID)
 			}
 			// Only go.obo has edges between namespaces. Without them it gives what go-basic.obo does.
 			if parent.Namespace == term.Namespace {
