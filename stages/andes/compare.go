@@ -180,11 +180,12 @@ func (c compare) prepare(u *universe, a, b *side) error {
 }
 
 func (c compare) Split(job *workflow.Job) (*workflow.Work, error) {
+	widest := 300 // the null's time grows with the square of the largest sets
 	sets := func(input workflow.Input) (count int64) {
 		for _, file := range input[0].Files {
 			size, err := workflow.Parse(job, file, table.Measure)
 			if err == nil && strings.Contains(strings.ToLower(file.Name), ".gmt") {
-				count += int64(size.Rows)
+				count, widest = count+int64(size.Rows), max(widest, min(size.Cols, c.MaxSize))
 			}
 			count++
 		}
@@ -192,7 +193,7 @@ func (c compare) Split(job *workflow.Job) (*workflow.Work, error) {
 	}
 	// Size limits usually leave under half of a collection.
 	pairs := (sets(c.Sets)/2 + 1) * (sets(c.Against)/2 + 1)
-	needs := workflow.Needs{Memory: c.memory() + 8*pairs, Seconds: c.seconds(c.Draws) + float64(pairs)/2e7}
+	needs := workflow.Needs{Memory: c.memory() + 8*pairs, Seconds: c.seconds(c.Draws*widest*widest/(300*300)) + float64(pairs)/2e7}
 	if c.inNetwork() {
 		needs.Memory, needs.Seconds = needs.Memory+750<<20, needs.Seconds+5
 	}

@@ -61,10 +61,13 @@ func (c Comparison) drawNull(loop linalg.Loop, totals *backgroundTotals) (*null,
 				rng := random.Stream(c.Seed, "random pair", draw)
 				a, b := sample(rng, c.A.Background, mostA), sample(rng, c.B.Background, mostB)
 				c.Space.Rows(a)(block, 0, b)
-				if c.Method == CorrectedT {
+				switch {
+				case c.Method == CorrectedT:
 					prefixT(sums[share], block, sizesA, a, b, totals)
-				} else {
-					prefixMatches(sums[share], block, sizesA, c.TopPercent)
+				case c.TopPercent > 0:
+					prefixTop(sums[share], block, sizesA, c.TopPercent)
+				default:
+					prefixBest(sums[share], block, sizesA)
 				}
 			}
 		})
@@ -95,33 +98,62 @@ func inverseDeviation(m moments) float64 {
 	return 1 / math.Sqrt(m.variance())
 }
 
-// prefixMatches adds, to the sums of scores and their squares, those of block's leading rows and columns. It uses block up.
-func prefixMatches(sums [][2]float64, block linalg.Matrix, sizesA []int, percent float64) {
+// prefixBest adds, to the sums of scores and their squares, those of block's leading rows and columns.
+func prefixBest(sums [][2]float64, block linalg.Matrix, sizesA []int) {
+	// gains[j] is what column j adds to the rows' best matches. Few columns add anything to any one row.
+	gains, back := make([]float32, block.Cols), slices.Clone(block.Row(0))
+	for i, next := 0, 0; next < len(sizesA); i++ {
+		row := block.Row(i)
+		gains[0] += row[0]
+		for best, at := row[0], 0; ; best = row[at] {
+			if at += firstAbove(row[at:], best); at == len(row) {
+				break
+			}
+			gains[at] += row[at] - best
+		}
+		if simd.Raise(back, row); i+1 == sizesA[next] {
+			addScores(sums[next*block.Cols:], i+1, gains, back)
+			next++
+		}
+	}
+}
+
+func firstAbove(values []float32, bar float32) int {
+	for i, v := range values {
+		if v > bar {
+			return i
+		}
+	}
+	return len(values)
+}
+
+// addScores counts a draw's score for so many rows against each number of columns, given what each column adds in either direction.
+func addScores(cells [][2]float64, rows int, forth, back []float32) {
+	var total float32
+	for j, v := range back {
+		total += forth[j] + v
+		score := float64(total / float32(rows+j+1))
+		cells[j][0], cells[j][1] = cells[j][0]+score, cells[j][1]+score*score
+	}
+}
+
+// prefixTop is prefixBest for the mean of the top percent of each gene's matches. It uses block up.
+func prefixTop(sums [][2]float64, block linalg.Matrix, sizesA []int, percent float64) {
 	flipped, release := borrow(block.Cols, block.Rows)
 	defer release()
 	flipped.CopyFrom(block.T())
 	// Then block(i, j) is gene j's match among the first i + 1 of the other set, and flipped(j, i) the reverse.
-	for _, m := range []linalg.Matrix{block, flipped} {
-		if percent > 0 {
-			runningTop(m, percent)
-			continue
+	runningTop(block, percent)
+	runningTop(flipped, percent)
+	gains := make([]float32, block.Cols)
+	for i, next := 0, 0; next < len(sizesA); i++ {
+		var before float32
+		for j := range gains {
+			gains[j], before = gains[j]+flipped.At(j, i)-before, flipped.At(j, i)
 		}
-		for i := 1; i < m.Rows; i++ {
-			simd.Raise(m.Row(i), m.Row(i-1))
-		}
-	}
-	there, release2 := borrow(block.Rows, block.Cols)
-	defer release2()
-	there.CopyFrom(flipped.T())
-	for i := 1; i < there.Rows; i++ {
-		simd.Axpy(there.Row(i), there.Row(i-1), 1)
-	}
-	for i, size := range sizesA {
-		cells, forth, back := sums[i*block.Cols:][:block.Cols], there.Row(size-1), float32(0)
-		for j, v := range block.Row(size - 1) {
-			back += v
-			score := float64((forth[j] + back) / float32(size+j+1))
-			cells[j][0], cells[j][1] = cells[j][0]+score, cells[j][1]+score*score
+		if i+1 == sizesA[next] {
+			addScores(sums[next*block.Cols:], i+1, gains, block.Row(i))
+			next++
 		}
 	}
 }
@@ -154,7 +186,7 @@ func runningTop(m linalg.Matrix, percent float64) {
 	}
 }
 
-// prefixT is prefixMatches for the corrected t.
+// prefixT is prefixBest for the corrected t.
 func prefixT(sums [][2]float64, block linalg.Matrix, sizesA []int, a, b []int32, totals *backgroundTotals) {
 	columns, restA := make([]moments, block.Cols), moments{}
 	for i, next := 0, 0; next < len(sizesA); i++ {
