@@ -39,7 +39,9 @@ func All() workflow.Catalogue {
 		gemini.Mixup,
 		gemini.Embedding,
 		gemini.Average,
-	}, workflow.Catalogue{topology.NetMF, topology.Node2vec}, neural.Types, predict.Types, workflow.Catalogue{
+	}, workflow.Catalogue{topology.NetMF, topology.Node2vec}, neural.Types, workflow.Catalogue{
+		predict.Type,
+		predict.Annotate,
 		andes.Compare,
 		andes.Ranked,
 		benchmark.Matching,

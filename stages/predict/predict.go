@@ -85,10 +85,13 @@ func (s spec) Split(job *workflow.Job) (*workflow.Work, error) {
 	tested := len(d.Genes) / s.Folds
 	needs := d.kernelNeeds(len(d.Genes) - tested)
 	if settings != nil {
-		needs = workflow.Needs{Memory: settings.Bytes(d.Vectors.Cols, d.labels()), Seconds: float64(len(d.Genes)) * float64(d.labels()+500) / 1.5e6}
+		needs = workflow.Needs{
+			Memory: settings.Bytes(d.Vectors.Cols, d.labels()), Serial: true,
+			Seconds: float64(min(s.Epochs, 5*s.Patience)) * float64(len(d.Genes)) * float64(d.labels()+200+2*d.Vectors.Cols) / 370e6,
+		}
 	}
 	needs.Memory += reading + 4*int64(d.labels())*int64(tested+s.BatchSize+64)
-	work := &workflow.Work{Step: summary{s.Inputs}, Needs: workflow.Needs{Memory: reading}}
+	work := &workflow.Work{Step: summary{s.Inputs}, Needs: workflow.Needs{Memory: reading, Seconds: float64(reading) / 1e9}}
 	for f := range s.Folds {
 		work.Parts = append(work.Parts, &workflow.Work{Step: fold{s.scored, f, s.Folds, s.Seed, s.Top, s.Known, settings}, Needs: needs})
 	}

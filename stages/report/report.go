@@ -63,7 +63,7 @@ func (s spec) Split(job *workflow.Job) (*workflow.Work, error) {
 			largest = max(largest, gemini.DistancesBytes(c)+8*int64(c.Size)*int64(len(c.Networks)))
 		}
 	}
-	return &workflow.Work{Step: s, Needs: workflow.Needs{Memory: 200<<20 + largest + ids.Bytes(ids.Tables(s.IDs))}}, nil
+	return &workflow.Work{Step: s, Needs: workflow.Needs{Memory: 200<<20 + largest + ids.Bytes(ids.Tables(s.IDs)), Seconds: 1 + float64(largest)/30e6}}, nil
 }
 
 // A reporter is a report at work.

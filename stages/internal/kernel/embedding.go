@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/pollux/pollux/stages/internal/linalg"
-	"github.com/pollux/pollux/stages/internal/nn"
 	"github.com/pollux/pollux/stages/internal/simd"
 )
 
@@ -44,31 +43,22 @@ func (e *embedding) traces() []float64 {
 }
 
 func (e *embedding) add(loop linalg.Loop, k *linalg.Symmetric, from int, weights []float64) error {
-	return e.eachRow(loop, k.N, from, func(i, term int, values []float32) { simd.Axpy(k.Row(i), values, float32(weights[term])) })
+	return rowSource(e.eachRow).add(loop, k, from, weights)
 }
 
 func (e *embedding) dots(loop linalg.Loop, k *linalg.Symmetric, from int) ([]float64, error) {
-	byRow := linalg.New(k.N, len(sharpnesses))
-	err := e.eachRow(loop, k.N, from, func(i, term int, values []float32) { byRow.Set(i, term, nn.Dot(k.Row(i), values)) })
-	return columnSums(byRow), err
+	return rowSource(e.eachRow).dots(loop, k, from, len(sharpnesses))
 }
 
-// eachRow visits each term's rows, up to the diagonal, among n places.
 func (e *embedding) eachRow(loop linalg.Loop, n, from int, visit func(i, term int, values []float32)) error {
-	units := e.units.RowRange(from, from+n)
-	return linalg.Blocks(loop, n, 32*simd.TileRows, func(first, end int) {
-		cosines, room := linalg.New(end-first, end), make([]float32, end)
-		linalg.Mul(cosines, units.RowRange(first, end), units.RowRange(0, end).T())
-		for i := first; i < end; i++ {
-			row, values := cosines.Row(i - first)[:i+1], room[:i+1]
-			row[i] = 1
-			for term, sharpness := range sharpnesses {
-				for j, c := range row {
-					values[j] = sharpness * (c - 1)
-				}
-				simd.Exp(values)
-				visit(i, term, values)
+	return eachProduct(loop, e.units.RowRange(from, from+n), func(i int, cosines, values []float32) {
+		cosines[i] = 1
+		for term, sharpness := range sharpnesses {
+			for j, c := range cosines {
+				values[j] = sharpness * (c - 1)
 			}
+			simd.Exp(values)
+			visit(i, term, values)
 		}
 	})
 }

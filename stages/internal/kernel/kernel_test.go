@@ -220,3 +220,26 @@ func TestLogisticRegressionFindsThePlantedForm(t *testing.T) {
 		}
 	})
 }
+
+func TestDenseProfilesGiveWhatSparseOnesDo(t *testing.T) {
+	const genes, from, n = 300, 20, 250
+	data, _ := planted(genes)
+	net, _ := data.Network(0)
+	sparse := newProfiles(net.Graph(), newTerms(data, rand.New(rand.NewPCG(1, 1)).Perm(genes)).places, genes)
+	var results [2][]float64
+	for i, s := range []source{sparse, denseProfiles{sparse}} {
+		k := linalg.NewSymmetric(n)
+		golden.Must(t, s.add(linalg.Serial, k, from, someWeights[0]))
+		dots, err := s.dots(linalg.Serial, k, from)
+		golden.Must(t, err)
+		results[i] = dots
+		for row := range n {
+			for _, v := range k.Row(row) {
+				results[i] = append(results[i], float64(v))
+			}
+		}
+	}
+	if results[0][0] == 0 || !floats.EqualApprox(results[0], results[1], 1e-5) {
+		t.Errorf("the inner products are %v and %v", results[0][:2], results[1][:2])
+	}
+}

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/pollux/pollux/stages/internal/linalg"
-	"github.com/pollux/pollux/stages/internal/nn"
 	"github.com/pollux/pollux/stages/internal/simd"
 )
 
@@ -121,7 +120,7 @@ func (l logistic) sum(coefficients []float64, from, to int) (loss float64, sums 
 			}
 		}
 		for k := range count {
-			sums.Row(count)[k] += nn.Dot(products.Row(k), residuals)
+			sums.Row(count)[k] += linalg.Dot(products.Row(k), residuals)
 			multiply(products.Row(k), roots)
 		}
 		linalg.MulAdd(sums.RowRange(0, count), products, products.T(), 1)

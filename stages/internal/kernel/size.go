@@ -14,7 +14,8 @@ type Size struct {
 // AddNetwork counts a network.
 func (s *Size) AddNetwork(genes, edges int) {
 	s.edges, s.largest = s.edges+edges, max(s.largest, edges)
-	s.meetings += 2 * float64(edges) * min(maxPartners, 2*float64(edges)/float64(genes))
+	partners := min(maxPartners, 2*float64(edges)/float64(genes), denseShare*float64(genes)) // past that, the work grows no more
+	s.meetings += float64(genes) * partners * partners
 }
 
 // Bytes is about the most memory that Fit and the predictions hold.

@@ -47,7 +47,7 @@ func (t terms) each(places int, visit func(i int, s source) error) error {
 		if err != nil {
 			return err
 		}
-		if err := visit(i, newProfiles(net.Graph(), t.places, places)); err != nil {
+		if err := visit(i, newProfiles(net.Graph(), t.places, places).quickest(places)); err != nil {
 			return err
 		}
 	}
