@@ -151,7 +151,16 @@ func TestRandomListsHaveUniformPValuesOnEitherSide(t *testing.T) {
 	}
 	for _, sides := range []string{"sets: @, against: ./andes/b.gmt", "against: @, sets: ./andes/b.gmt"} {
 		r := runWorkflow(t, "stages: {s: {uses: andes.compare, in: {embedding: ./andes/embedding.tsv, "+strings.Replace(sides, "@", folder, 1)+"}, with: {top: 999, draws: 200, explain: 0}}}")
-		ps := slices.Sorted(maps.Values(column(t, r.path("s/matches.tsv"), "p", "set", "against")))
+		byPair := column(t, r.path("s/matches.tsv"), "p", "set", "against")
+		ps := slices.Sorted(maps.Values(byPair))
+		var before []string
+		for _, line := range strings.Split(strings.TrimSpace(r.text("s/matches.tsv")), "\n")[1:] {
+			row := strings.Split(line, "\t")
+			if before != nil && before[0] == row[0] && byPair[before[0]+" "+before[1]] > byPair[row[0]+" "+row[1]] {
+				t.Fatalf("%s: %q comes before %q", sides, before, row)
+			}
+			before = row
+		}
 		for _, share := range []float64{0.05, 0.25, 0.5, 0.75} {
 			if got := ps[int(share*float64(len(ps)))]; len(ps) != 6*lists || math.Abs(got-share) > 0.15*math.Sqrt(share*(1-share)) {
 				t.Errorf("%s: the %g quantile of %d p-values is %g", sides, share, len(ps), got)

@@ -69,13 +69,15 @@ func (r results) tally() (counts map[float32]int, missing int) {
 	return counts, missing
 }
 
-// A match is a set of A and one of B.
+// A match is a set of A and one of B. Matches go by merit, which is their strength, or for a query −log p.
 type match struct {
-	i, j     int
-	strength float32
+	i, j            int
+	strength, merit float32
 }
 
-func stronger(x, y match) int { return cmp.Compare(y.strength, x.strength) }
+func stronger(x, y match) int {
+	return cmp.Or(cmp.Compare(y.merit, x.merit), cmp.Compare(y.strength, x.strength))
+}
 
 // top returns each set's strongest matches, or all of a lone query's, with NA last.
 func (r results) top() ([]match, error) {
@@ -86,15 +88,19 @@ func (r results) top() ([]match, error) {
 	tops := make([][]match, all.Rows)
 	err := r.Parallel(all.Rows, func(i int) {
 		var kept []match
-		least := float32(math.NaN()) // of those kept at the last cut
+		least := match{strength: float32(math.NaN()), merit: float32(math.NaN())} // of those kept at the last cut
 		cut := func() {
 			slices.SortStableFunc(kept, stronger)
 			kept = kept[:min(most, len(kept))]
-			least = kept[len(kept)-1].strength
+			least = kept[len(kept)-1]
 		}
 		for j, v := range all.Row(i) {
-			if !(v <= least) {
-				if kept = append(kept, match{i, j, v}); len(kept) == 3*most {
+			merit := v
+			if r.listPs != nil {
+				merit = float32(-math.Log(r.listPs[i*all.Cols+j]))
+			}
+			if m := (match{i, j, v, merit}); !(merit < least.merit) && (len(kept) < most || stronger(m, least) < 0) {
+				if kept = append(kept, m); len(kept) == 3*most {
 					cut()
 				}
 			}
@@ -132,6 +138,7 @@ func (r results) significance() (judge func(match) (p, fdr float64), metrics map
 		r.Note("%d pairs are NA: too few genes are left without the overlap, or the score cannot vary", missing)
 	}
 	if r.listPs != nil {
+		r.Note("a query's matches go by p, which allows for its length; z does not, and is negative for a list of thousands")
 		rates := stats.Adjust(r.listPs)
 		metrics["significant"] = floats.Count(func(rate float64) bool { return rate <= 0.05 }, rates)
 		return func(m match) (p, fdr float64) { return r.listPs[m.i*r.z.Cols+m.j], rates[m.i*r.z.Cols+m.j] }, metrics
