@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/pollux/pollux/stages/internal/golden"
-	"github.com/pollux/pollux/stages/internal/nn"
+	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/table"
 )
 
@@ -79,7 +79,7 @@ func nearOwnIsland(m table.Matrix, from, to string) (share float64) {
 		nearest, best := 0, math.Inf(-1)
 		for j, other := range m.RowNames {
 			y := m.Values.Row(j)
-			if near := float64(nn.Dot(m.Values.Row(i), y)) / math.Sqrt(float64(nn.Dot(y, y))); near > best && j != i && isTo.MatchString(other) {
+			if near := float64(linalg.Dot(m.Values.Row(i), y)) / math.Sqrt(float64(linalg.Dot(y, y))); near > best && j != i && isTo.MatchString(other) {
 				nearest, best = j, near
 			}
 		}

@@ -39,7 +39,12 @@ func All() workflow.Catalogue {
 		gemini.Mixup,
 		gemini.Embedding,
 		gemini.Average,
-	}, workflow.Catalogue{topology.NetMF, topology.Node2vec}, neural.Types, workflow.Catalogue{
+		topology.NetMF,
+		topology.Node2vec,
+		neural.Autoencoder,
+		neural.ETNA,
+		neural.BIONIC,
+	}, workflow.Catalogue{
 		predict.Type,
 		predict.Annotate,
 		andes.Compare,

@@ -96,6 +96,25 @@ func TestTheWorkflowsOfFigures2And5And6(t *testing.T) {
 	}
 }
 
+func TestTheSameTermsOfSpeciesThatShareTheirIDsFindOneAnother(t *testing.T) {
+	in := mirroredSpecies(t)
+	pairs, err := os.ReadFile(in + "orthologs.tsv")
+	golden.Must(t, err)
+	golden.Must(t, os.WriteFile(in+"same.tsv", []byte(strings.ReplaceAll(string(pairs), "mSIM", "SIM")), 0o666))
+	source, _ := configs.Workflow("andes-phenotypes")
+	r := runWorkflow(t, source, "dim=16", "network="+in+"a.tsv", "other_network="+in+"a.tsv", "orthologs="+in+"same.tsv", "sets="+in+"a.gmt", "phenotypes="+in+"a.gmt")
+	z := r.matrix("compare/z.tsv")
+	for i, name := range z.RowNames {
+		if row := z.Values.Row(i); row[i] != slices.Max(row) {
+			t.Errorf("%s has the scores %v", name, row)
+		}
+	}
+	// The heat map keeps the rows with a strong score, which is each one's own.
+	if got := strings.Count(r.text("report/heatmap.tsv"), "\n"); got != 1+len(z.RowNames) || !strings.Contains(r.text("compare/pairs.tsv"), "\tother:SIM") {
+		t.Error(r.text("report/heatmap.tsv"))
+	}
+}
+
 func TestWalkEmbeddingsOfTheHumanNetworkMatchKEGGToGO(t *testing.T) {
 	longTrial(t)
 	source, _ := configs.Workflow("andes-embeddings")

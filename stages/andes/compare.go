@@ -20,7 +20,7 @@ import (
 
 // Compare is the stage type andes.compare.
 var Compare = &workflow.Type{
-	Name: "andes.compare", Version: 1, Makes: "comparison", Spec: compare{},
+	Name: "andes.compare", Version: 2, Makes: "comparison", Spec: compare{},
 	Help: "Scores every gene set or list of one input against every set of another, by how near their genes lie in an embedding.",
 	Results: []workflow.Result{
 		{Name: "matches.tsv", Help: "each set's top matches, or all for a lone query: set, against, description, size, against_size, overlap, score, z, p, fdr"},
@@ -28,7 +28,7 @@ var Compare = &workflow.Type{
 		{Name: "pairs.tsv", Help: "the best-matching pairs of different genes behind the strongest matches"},
 		{Name: setsFile, Help: "set, input, size, description"},
 		{Name: geneid.LostFile, Help: "the genes that are not in the embedding"},
-		{Name: workflow.MetricsFile, Help: "tests; and significant, the number with an FDR of 0.05 or less"},
+		{Name: workflow.MetricsFile, Help: "tests; significant, the number with an FDR of 0.05 or less; and within, 1 if both inputs have the same sets"},
 	},
 }
 
@@ -42,6 +42,7 @@ type compare struct {
 	Background        workflow.File  `in:"background" file:"genes.txt" optional:"true" help:"the genes that random sets are drawn from, and that the sets are cut to; by default a collection's own genes"`
 	AgainstBackground workflow.File  `in:"against_background" file:"genes.txt" optional:"true" help:"another such list for against, as when that is another species"`
 	Orthologs         workflow.File  `in:"orthologs" file:"orthologs.tsv" optional:"true" help:"for two species in one embedding, a table of orthologs, which then count as overlap"`
+	AgainstSpecies    string         `with:"against_species" default:"auto" oneof:"auto,networks,other,both" help:"the same as species, for against"`
 	Method            string         `with:"method" default:"best_match" oneof:"best_match,mean_score,mean_embedding,corrected_t,hypergeometric" help:"how to score a pair of sets"`
 	Similarity        string         `with:"similarity" default:"cosine" oneof:"cosine,pearson,euclidean,jaccard,heat,exponential,degree" help:"of two genes: the first three in an embedding, the others in a network"`
 	TopK              float64        `with:"top_k" default:"0" min:"0" max:"100" help:"for best_match, average this percentage of each gene's matches, in place of taking the best"`
@@ -133,23 +134,30 @@ func (c compare) readOrthologs(u *universe, a, b *side) (map[int32][]int32, erro
 	if !workflow.Given(c.Orthologs) {
 		return nil, nil
 	}
-	var genes [2][]string
-	pools := [2]andes.Pool{a.Pool(), b.Pool()}
-	for i, pool := range pools {
-		for _, gene := range pool {
-			genes[i] = append(genes[i], u.genes[gene])
-		}
+	// Where both columns fit both species, the first is the embedding's first, as it was for embedding.etna.
+	from, to := 0, 1
+	if u.joint != nil && a.species == u.joint[1] {
+		from, to = 1, 0
 	}
-	match, err := workflow.Parse(u.Job, c.Orthologs, func(name string, r io.Reader) (ortholog.Match, error) { return ortholog.Read(name, r, genes, u.known) })
+	var names [2][]string
+	var genes [2][]int32
+	names[from], genes[from] = a.species.among(a.Pool())
+	names[to], genes[to] = b.species.among(b.Pool())
+	match, err := workflow.Parse(u.Job, c.Orthologs, func(name string, r io.Reader) (ortholog.Match, error) { return ortholog.Read(name, r, names, u.known) })
 	orthologs := map[int32][]int32{}
 	for _, pair := range match.Pairs {
-		orthologs[pools[0][pair[0]]] = append(orthologs[pools[0][pair[0]]], pools[1][pair[1]])
+		gene := genes[from][pair[from]]
+		orthologs[gene] = append(orthologs[gene], genes[to][pair[to]])
 	}
 	return orthologs, err
 }
 
-func (c compare) prepare(u *universe, a, b *side) error {
+func (c compare) prepare(u *universe, a, b *side) (err error) {
+	choices := []choice{{a.input, "species", c.Species}, {b.input, "against_species", c.AgainstSpecies}}
 	for i, s := range []*side{a, b} {
+		if s.species, err = u.speciesOf(choices[i], s.allGenes(), a.species); err != nil {
+			return err
+		}
 		if err := u.match(s); err != nil {
 			return err
 		}
@@ -157,13 +165,13 @@ func (c compare) prepare(u *universe, a, b *side) error {
 			return err
 		}
 	}
-	// A list takes the other side's background, and two lists take all genes.
-	if a.Background == nil && b.Background == nil {
-		a.Background = u.everything()
-	}
+	// A list takes the other side's background; or all its species' genes, if that has none or is of another.
 	for s, other := range map[*side]*side{a: b, b: a} {
-		if s.Background == nil {
+		if s.Background == nil && s.species == other.species {
 			s.Background = other.Background
+		}
+		if s.Background == nil {
+			s.Background = s.species.everything()
 		}
 	}
 	for _, s := range []*side{a, b} {
@@ -214,7 +222,7 @@ func (c compare) Run(job *workflow.Job) error {
 	if net != nil {
 		pool := func(s *side) andes.Pool {
 			if s.queries { // for the random lists
-				return u.everything()
+				return u.whole.everything()
 			}
 			return s.Pool()
 		}
@@ -227,7 +235,11 @@ func (c compare) Run(job *workflow.Job) error {
 		r.scores, r.z, err = r.Run(job.Parallel)
 	}
 	if err == nil && r.HasNull() && (a.queries || b.queries) {
-		r.listPs, err = r.ListPValues(job.Parallel, r.scores, !a.queries, u.everything())
+		lists := b
+		if a.queries {
+			lists = a
+		}
+		r.listPs, err = r.ListPValues(job.Parallel, r.scores, lists == b, lists.species.everything())
 	}
 	if err != nil {
 		return err

@@ -133,7 +133,10 @@ func (r results) write() error {
 // significance returns the source of a match's p and FDR, which may be NaN, and the stage's metrics.
 func (r results) significance() (judge func(match) (p, fdr float64), metrics map[string]int) {
 	counts, missing := r.tally()
-	metrics = map[string]int{"tests": r.scores.Rows*r.scores.Cols - missing}
+	metrics = map[string]int{"tests": r.scores.Rows*r.scores.Cols - missing, "within": 0}
+	if slices.Equal(r.a.names(), r.b.names()) && slices.EqualFunc(r.A.Sets, r.B.Sets, slices.Equal) {
+		metrics["within"] = 1
+	}
 	if missing > 0 {
 		r.Note("%d pairs are NA: too few genes are left without the overlap, or the score cannot vary", missing)
 	}

@@ -16,7 +16,7 @@ import (
 
 // Ranked is the stage type andes.ranked.
 var Ranked = &workflow.Type{
-	Name: "andes.ranked", Version: 1, Makes: "enrichment", Spec: ranked{},
+	Name: "andes.ranked", Version: 2, Makes: "enrichment", Spec: ranked{},
 	Help: "Finds the gene sets that lie near the top or the bottom of a ranked list of genes.",
 	Results: []workflow.Result{
 		{Name: "enrichment.tsv", Help: "set, ranking, description, size, score, z, p, fdr; from an expression matrix also empirical_p, empirical_fdr"},
@@ -32,16 +32,17 @@ type ranked struct {
 	Sets    workflow.Input `in:"sets" kinds:"files" file:"sets.gmt" help:"a GMT file"`
 	Ranking workflow.Input `in:"ranking" kinds:"files" file:"ranking.rnk" optional:"true" help:"genes and their scores, or a DESeq2, limma or edgeR table; or a folder of those"`
 	Common
-	Expression   workflow.File `in:"expression" file:"expression.tsv" optional:"true" help:"in place of a ranking, a GCT file or a table of genes by samples, on a log scale"`
-	Classes      workflow.File `in:"classes" file:"classes.tsv" optional:"true" help:"for expression, a CLS file or a table of sample, class and perhaps block"`
-	Background   workflow.File `in:"background" file:"genes.txt" optional:"true" help:"for the method andes, the genes that random sets are drawn from; by default the collection's own"`
-	Method       string        `with:"method" default:"andes" oneof:"andes,gsea,gspa" help:"how to score a set; gsea needs no embedding"`
-	Similarity   string        `with:"similarity" default:"cosine" oneof:"cosine,pearson,euclidean" help:"of two genes"`
-	Column       *string       `with:"column" help:"the column to rank by, largest first; by default the test statistic"`
-	Draws        *int          `with:"draws" min:"10" max:"1000000" help:"the number of random sets: by default 1000, or 100 for gspa"`
-	Radius       float64       `with:"radius" default:"0.1" min:"0" max:"2" help:"for gspa, the distance, 1 − similarity, within which genes join a set"`
-	Case         *string       `with:"case" help:"the class whose raised genes rank first; by default the one that is not a control, or else the first"`
-	Permutations int           `with:"permutations" default:"100" min:"0" max:"100000" help:"for expression, how often to permute the classes for the empirical p-values"`
+	Expression     workflow.File `in:"expression" file:"expression.tsv" optional:"true" help:"in place of a ranking, a GCT file or a table of genes by samples, on a log scale"`
+	Classes        workflow.File `in:"classes" file:"classes.tsv" optional:"true" help:"for expression, a CLS file or a table of sample, class and perhaps block"`
+	Background     workflow.File `in:"background" file:"genes.txt" optional:"true" help:"for the method andes, the genes that random sets are drawn from; by default the collection's own"`
+	RankingSpecies string        `with:"ranking_species" default:"auto" oneof:"auto,networks,other,both" help:"the same as species, for the ranking or expression"`
+	Method         string        `with:"method" default:"andes" oneof:"andes,gsea,gspa" help:"how to score a set; gsea needs no embedding"`
+	Similarity     string        `with:"similarity" default:"cosine" oneof:"cosine,pearson,euclidean" help:"of two genes"`
+	Column         *string       `with:"column" help:"the column to rank by, largest first; by default the test statistic"`
+	Draws          *int          `with:"draws" min:"10" max:"1000000" help:"the number of random sets: by default 1000, or 100 for gspa"`
+	Radius         float64       `with:"radius" default:"0.1" min:"0" max:"2" help:"for gspa, the distance, 1 − similarity, within which genes join a set"`
+	Case           *string       `with:"case" help:"the class whose raised genes rank first; by default the one that is not a control, or else the first"`
+	Permutations   int           `with:"permutations" default:"100" min:"0" max:"100000" help:"for expression, how often to permute the classes for the empirical p-values"`
 }
 
 func (r ranked) Check() error { return r.check() }
@@ -116,21 +117,22 @@ func (e *enricher) read() error {
 	})
 }
 
-func (e *enricher) matchSets() error {
+func (e *enricher) matchSets() (err error) {
 	if e.Method == "gsea" {
-		var genes []string
-		for _, l := range e.lists {
-			for _, row := range l.rows {
-				genes = append(genes, geneid.Plain(row.Gene))
-			}
+		genes := e.rankedGenes()
+		for i, gene := range genes {
+			genes[i] = geneid.Plain(gene)
 		}
 		e.use(genes)
+	}
+	if e.sets.species, err = e.speciesOf(choice{e.sets.input, "species", e.Species}, e.sets.allGenes(), nil); err != nil {
+		return err
 	}
 	if err := e.match(e.sets); err != nil {
 		return err
 	}
 	if e.sets.queries || e.Method != "andes" {
-		e.sets.Background = e.everything()
+		e.sets.Background = e.sets.species.everything()
 	}
 	if err := e.restrict(e.sets, e.Background); err != nil {
 		return err

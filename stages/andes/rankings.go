@@ -73,20 +73,33 @@ func (e *enricher) readExpression() error {
 // placeOf knows every gene of the rankings, once rank has run.
 func (e *enricher) placeOf(gene string) int32 { return e.places[gene] }
 
+func (e *enricher) rankedGenes() (genes []string) {
+	for _, l := range e.lists {
+		for _, row := range l.rows {
+			genes = append(genes, row.Gene)
+		}
+	}
+	return genes
+}
+
 func (e *enricher) rank() error {
-	mapper := e.known.ToList(e.genes)
+	own, err := e.speciesOf(choice{"ranking", "ranking_species", e.RankingSpecies}, e.rankedGenes(), nil)
+	if err != nil {
+		return err
+	}
+	mapper := e.known.ToList(own.ids)
 	e.mappers, e.places = append(e.mappers, mapper), map[string]int32{}
 	var total ranking.Ranking
 	for _, l := range e.lists {
 		found, lost := 0, []string{}
 		for _, row := range l.rows {
-			place, ok := e.position[mapper.Map(row.Gene)]
+			place, ok := own.position[mapper.Map(row.Gene)]
 			if found++; !ok {
 				place, found, lost = -1, found-1, append(lost, row.Gene)
 			}
 			e.places[row.Gene] = place
 		}
-		if err := geneid.CheckOverlap(found, lost, e.genes); err != nil {
+		if err := geneid.CheckOverlap(found, lost, own.ids); err != nil {
 			return fmt.Errorf("the ranking %s: %w", l.name, err)
 		}
 		if l.Ranking = ranking.Rank(l.rows, e.placeOf); len(l.Genes) < 2 || l.Tied == len(l.Genes)-1 {

@@ -19,6 +19,7 @@ type side struct {
 	input   string
 	sets    []geneset.Set
 	queries bool
+	species *species
 	andes.Side
 }
 
@@ -91,18 +92,25 @@ func (s *side) names() (names []string) {
 	return names
 }
 
-// match cuts the sets to the universe. A collection's background is then all its genes.
+// match cuts the sets to their species. A collection's background is then all its genes.
 func (u *universe) match(s *side) error {
 	if len(s.allGenes()) == 0 {
 		return fmt.Errorf("the input %s has no genes; if it is a table, none passes fdr", s.input)
 	}
-	m, err := geneset.MatchGenes(s.sets, u.genes, u.known)
+	m, err := geneset.MatchGenes(s.sets, s.species.ids, u.known)
 	if err != nil {
 		return fmt.Errorf("input %s: %w", s.input, err)
 	}
 	u.Note("%s: %s", s.input, m.Summary())
 	if m.Unmatched > 0 {
 		u.Note("%s: left out %d sets with no gene that matched", s.input, m.Unmatched)
+	}
+	for i, members := range m.Members {
+		for k, at := range members {
+			members[k] = s.species.position[s.species.ids[at]]
+		}
+		slices.Sort(members)
+		m.Members[i] = slices.Compact(members)
 	}
 	s.sets, s.Sets, u.mappers = m.Sets, m.Members, append(u.mappers, m.Mapper)
 	if !s.queries {
@@ -120,7 +128,7 @@ func (u *universe) restrict(s *side, background workflow.File) error {
 	if err != nil {
 		return err
 	}
-	list := &side{input: "the background of " + s.input, sets: []geneset.Set{{Genes: genes}}}
+	list := &side{input: "the background of " + s.input, sets: []geneset.Set{{Genes: genes}}, species: s.species}
 	if err := u.match(list); err != nil {
 		return err
 	}

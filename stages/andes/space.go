@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -24,7 +23,9 @@ import (
 type Common struct {
 	Embedding workflow.File  `in:"embedding" file:"embedding.tsv" optional:"true" help:"a table or word2vec text with a gene and its vector on each row; or with genelist, a bare matrix as text or .npy"`
 	GeneList  workflow.File  `in:"genelist" file:"genes.txt" optional:"true" help:"the genes of a bare matrix's rows"`
+	Origins   workflow.File  `in:"origins" file:"genes.tsv" beside:"embedding" optional:"true" help:"for two species in one embedding, each gene's id and species as embedding.etna writes them; by default the file beside the embedding"`
 	IDs       workflow.Input `in:"ids" kinds:"files" list:"true" optional:"true" help:"tables of gene ids, where other inputs use others than the embedding"`
+	Species   string         `with:"species" default:"auto" oneof:"auto,networks,other,both" help:"with origins, the input of embedding.etna whose species the sets are of; auto goes by their ids"`
 	MinSize   int            `with:"min_size" default:"10" min:"1" help:"leave out sets with fewer genes in the embedding; this does not apply to a query list"`
 	MaxSize   int            `with:"max_size" default:"300" min:"1" help:"and those with more"`
 	Seed      int            `with:"seed" default:"1" min:"0" help:"the random seed"`
@@ -52,8 +53,11 @@ func (c Common) seconds(draws int) float64 {
 // A universe is the genes that all inputs are matched to.
 type universe struct {
 	*workflow.Job
-	genes     []string
-	position  map[string]int32
+	genes []string
+	whole *species
+	// joint are the two species of the embedding, if it has two. alike says that they share most ids.
+	joint     []*species
+	alike     bool
 	embedding *andes.Embedding // or nil
 	known     *geneid.Table
 	mappers   []*geneid.Mapper
@@ -85,18 +89,14 @@ func (u *universe) embed(c Common, similarity string) error {
 	} else if dropped := len(vectors.RowNames) - len(kept); dropped > 0 {
 		u.Note("%d genes were left out, as their vectors are zero or, for pearson, constant", dropped)
 	}
-	u.position = geneset.Positions(u.genes)
-	return nil
+	u.whole = newSpecies("", geneset.Positions(u.genes))
+	return u.readOrigins(c)
 }
 
 // use takes the given genes, for a method without an embedding.
 func (u *universe) use(genes []string) {
 	u.genes = slices.Compact(slices.Sorted(slices.Values(genes)))
-	u.position = geneset.Positions(u.genes)
-}
-
-func (u *universe) everything() andes.Pool {
-	return andes.Union(slices.Collect(maps.Values(u.position)))
+	u.whole = newSpecies("", geneset.Positions(u.genes))
 }
 
 func (u *universe) writeLost() error {

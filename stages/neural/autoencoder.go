@@ -12,7 +12,7 @@ import (
 
 // Autoencoder is the stage type embedding.autoencoder.
 var Autoencoder = &workflow.Type{
-	Name: "embedding.autoencoder", Version: 1, Makes: "embedding", Spec: single{},
+	Name: "embedding.autoencoder", Version: 2, Makes: "embedding", Spec: single{},
 	Help:    "Embeds a network by the structure-preserving autoencoder of Li et al. 2023, which reconstructs NetMF's matrix and keeps neighbours close.",
 	Results: results,
 }
@@ -38,13 +38,13 @@ func (c Coder) needs(size embeddings.GraphSize, epochs int) workflow.Needs {
 	return workflow.Needs{
 		Memory:  size.Bytes() + netmf.ExactBytes(size.Genes, size.Edges) + c.settings().Bytes(size.Genes),
 		Disk:    2*24*int64(c.Hidden)*int64(size.Genes) + 12*int64(c.Dim)*int64(size.Genes), // two checkpoints, and the result
-		Seconds: netmf.ExactSeconds(size.Genes, size.Edges, c.Window) + float64(epochs)*c.settings().Seconds(size.Genes),
+		Seconds: size.Seconds() + netmf.ExactSeconds(size.Genes, size.Edges, c.Window) + float64(epochs)*c.settings().Seconds(size.Genes),
 	}
 }
 
 func (c Coder) model(job *workflow.Job, team *nn.Team, g *network.Graph) (*autoencoder.Model, error) {
 	if capWeights(g) {
-		job.Note("weights above 1 were found, so all were divided by the largest")
+		job.Note("the network, or the mean of several, has weights above 1, so all were divided by the largest")
 	}
 	profiles, err := netmf.NewExact(g, c.Window, 1).Whole(job.Parallel)
 	if err != nil {
@@ -74,7 +74,7 @@ type single struct {
 
 func (s single) Split(job *workflow.Job) (*workflow.Work, error) {
 	size, err := embeddings.Measure(job, s.Networks)
-	return &workflow.Work{Step: s, Needs: s.needs(size, s.Epochs)}, err
+	return &workflow.Work{Step: s, Needs: embeddings.WithCoresForTime(s.needs(size, s.Epochs))}, err
 }
 
 func (s single) Run(job *workflow.Job) error {

@@ -13,7 +13,7 @@ import (
 
 // BIONIC is the stage type embedding.bionic.
 var BIONIC = &workflow.Type{
-	Name: "embedding.bionic", Version: 1, Makes: "embedding", Spec: integration{},
+	Name: "embedding.bionic", Version: 2, Makes: "embedding", Spec: integration{},
 	Help:    "Embeds several networks by BIONIC (Forster et al. 2022): a graph attention encoder for each, trained to reconstruct them all from one embedding.",
 	Results: results,
 }
@@ -47,11 +47,11 @@ func (b integration) Split(job *workflow.Job) (*workflow.Work, error) {
 	if b.Patience > 0 {
 		epochs = min(epochs, usualPatiences*min(b.Patience, epochs))
 	}
-	return &workflow.Work{Step: b, Needs: workflow.Needs{
+	return &workflow.Work{Step: b, Needs: embeddings.WithCoresForTime(workflow.Needs{
 		Memory:  s.Bytes(c.Size, sizes),
 		Disk:    2*s.StateBytes(sizes) + 12*int64(b.Dim)*int64(c.Size), // two checkpoints, and the result
-		Seconds: float64(epochs) * s.Seconds(c.Size, sizes),
-	}}, err
+		Seconds: embeddings.LoadSeconds(c.Totals().Edges) + float64(epochs)*s.Seconds(c.Size, sizes) + s.EmbedSeconds(sizes),
+	})}, err
 }
 
 // leastGain is the part of the loss that patience epochs must take off. Training tends to last usualPatiences of them.

@@ -35,7 +35,7 @@ func train(t *testing.T, folder, stage, stopAfter string) (entry *workflow.Entry
 	golden.Must(t, err)
 	defer cache.Close(t.Context())
 	graph, err := workflow.Compile(workflow.Request{Folder: golden.Path("gemini"), Source: "stages:\n  n: {uses: networks, in: {files: ./networks}}\n  trained: " + stage},
-		append(workflow.Catalogue{networks.Type}, Types...))
+		workflow.Catalogue{networks.Type, Autoencoder, ETNA, BIONIC})
 	golden.Must(t, err)
 	logger := hclog.New(&hclog.LoggerOptions{Level: hclog.Debug, Output: logWatcher(func(line []byte) {
 		if log += string(line); bytes.Contains(line, []byte(" epoch="+stopAfter+" ")) {

@@ -16,10 +16,10 @@ import (
 
 // ETNA is the stage type embedding.etna.
 var ETNA = &workflow.Type{
-	Name: "embedding.etna", Version: 1, Makes: "embedding", Spec: etna{},
+	Name: "embedding.etna", Version: 2, Makes: "embedding", Spec: etna{},
 	Help: "Embeds two species' networks in one space by ETNA (Li et al. 2023): an autoencoder for each, aligned on orthologs.",
 	Results: append(slices.Clip(results),
-		workflow.Result{Name: genesFile, Help: "each gene's name in the embedding, its id, and the input that it is from"},
+		workflow.Result{Name: embeddings.OriginsFile, Help: "each gene's name in the embedding, its id, and the input that it is from"},
 		workflow.Result{Name: pairsFile, Help: "the pairs of orthologs that were used, by those names"}),
 }
 
@@ -30,7 +30,7 @@ type etna struct {
 	IDs       workflow.Input `in:"ids" kinds:"files" list:"true" optional:"true" help:"tables of gene ids, where the orthologs have others than the networks"`
 	Coder
 	Rounds int     `with:"rounds" default:"10" min:"1" max:"1000000" help:"each is an epoch of either species, and one of the orthologs"`
-	Prefix *string `with:"prefix" help:"text to put before every id of the other species, where the two use the same ids"`
+	Prefix *string `with:"prefix" help:"text to put before every id of the other species in the embedding"`
 }
 
 func (e etna) inputs() [2]workflow.Input { return [2]workflow.Input{e.Networks, e.Other} }
@@ -51,7 +51,7 @@ func (e etna) Split(job *workflow.Job) (*workflow.Work, error) {
 	total.Disk += 2 * alignment
 	// Most genes of the smaller network have one ortholog.
 	total.Seconds += float64(e.Rounds) * e.settings().AlignmentSeconds(genes[0]+genes[1], min(genes[0], genes[1]))
-	return &workflow.Work{Step: e, Needs: total}, nil
+	return &workflow.Work{Step: e, Needs: embeddings.WithCoresForTime(total)}, nil
 }
 
 func (e etna) Run(job *workflow.Job) (err error) {
@@ -80,14 +80,14 @@ func (e etna) Run(job *workflow.Job) (err error) {
 	alignment := autoencoder.Align(models, match.Pairs)
 	if err := (training{
 		team: team, state: alignment.State(), epochs: e.Rounds,
-		names: []string{inputNames[0], inputNames[1], "orthologs"}, passes: []nn.Pass{models[0].Pass(), models[1].Pass(), alignment.Pass()},
+		names: []string{embeddings.Species[0], embeddings.Species[1], "orthologs"}, passes: []nn.Pass{models[0].Pass(), models[1].Pass(), alignment.Pass()},
 		review: func(losses [][]float64) { noteRelapse(job, losses[2]) },
 	}).run(job); err != nil {
 		return err
 	}
 	return errors.Join(
 		e.writeCodes(job, team, slices.Concat(names[:]...), models[:]...),
-		job.Write(genesFile, func(w io.Writer) error { return names.writeGenes(w, genes) }),
+		job.Write(embeddings.OriginsFile, func(w io.Writer) error { return names.writeGenes(w, genes) }),
 		job.Write(pairsFile, func(w io.Writer) error { return names.writePairs(w, match.Pairs) }),
 	)
 }

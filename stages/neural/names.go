@@ -5,13 +5,12 @@ import (
 	"io"
 	"slices"
 
+	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/workflow"
 )
 
-const genesFile, pairsFile = "genes.tsv", "orthologs.tsv"
-
-var inputNames = [2]string{"networks", "other"}
+const pairsFile = "orthologs.tsv"
 
 // names are what two species' genes are called in their joint embedding.
 type names [2][]string
@@ -38,7 +37,7 @@ func nameGenes(job *workflow.Job, genes [2][]string, listed [2][]bool, prefix *s
 			if listed[side][at[side]] && !listed[1-side][at[1-side]] {
 				kept[side]++
 			} else {
-				n[side][at[side]] = inputNames[side] + ":" + id
+				n[side][at[side]] = embeddings.Species[side] + ":" + id
 			}
 		}
 	}
@@ -59,7 +58,7 @@ func (n names) writeGenes(out io.Writer, genes [2][]string) error {
 	w := table.NewWriter(out, "gene", "id", "input")
 	for side := range n {
 		for i, name := range n[side] {
-			w.Text(name, genes[side][i], inputNames[side]).EndRow()
+			w.Text(name, genes[side][i], embeddings.Species[side]).EndRow()
 		}
 	}
 	return w.Flush()

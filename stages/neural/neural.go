@@ -11,9 +11,6 @@ import (
 	"github.com/pollux/pollux/workflow"
 )
 
-// Types are the family's stage types.
-var Types = workflow.Catalogue{Autoencoder, ETNA, BIONIC}
-
 // results are those of every type.
 var results = []workflow.Result{
 	embeddings.Result,

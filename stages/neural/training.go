@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/pollux/pollux/stages/internal/nn"
@@ -15,8 +16,9 @@ import (
 
 const lossFile = "training.tsv"
 
-// blowUp is how many times the untrained loss a pass must end with to have diverged, though it is finite.
-const blowUp = 2
+// A pass has diverged, though its loss is finite, if it ends at blowUp times the untrained loss.
+// So it has if an epoch reached spike times that, and it has not since come down to recovery times.
+const blowUp, spike, recovery = 2, 10, 0.8
 
 // A training runs a model's passes, epoch after epoch.
 type training struct {
@@ -61,14 +63,28 @@ func (t training) run(job *workflow.Job) error {
 		}
 	}
 	for i, losses := range h.losses {
-		if last := losses[h.done-1]; last > blowUp*h.untrained[i] {
-			return fmt.Errorf("training diverged: the loss rose from %.3g to %.3g; lower rate", h.untrained[i], last)
+		if note, err := judge(h.untrained[i], losses[:h.done]); err != nil {
+			return err
+		} else if note != "" {
+			job.Note("%s", note)
 		}
 	}
 	if t.review != nil {
 		t.review(h.losses)
 	}
 	return t.write(job, h)
+}
+
+func judge(untrained float64, losses []float64) (note string, err error) {
+	switch peak, last := slices.Max(losses), losses[len(losses)-1]; {
+	case last > blowUp*untrained:
+		return "", fmt.Errorf("training diverged: the loss rose from %.3g to %.3g; lower rate", untrained, last)
+	case peak > spike*untrained && last > recovery*untrained:
+		return "", fmt.Errorf("training diverged: the loss rose from %.3g to %.3g, and came back only to %.3g; lower rate", untrained, peak, last)
+	case peak > spike*untrained:
+		note = fmt.Sprintf("the loss rose from %.3g to %.3g before it fell to %.3g; a lower rate may do better", untrained, peak, last)
+	}
+	return note, nil
 }
 
 func (t training) epoch(job *workflow.Job, h *history) error {

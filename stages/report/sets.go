@@ -26,6 +26,16 @@ func (r *reporter) readGroups() (map[string]string, error) {
 	return groups, err
 }
 
+// isWithin takes the comparison's word for whether both its sides are one collection, as two species' terms have the same names.
+func (r *reporter) isWithin(member workflow.Member) (bool, error) {
+	file := member.File(workflow.MetricsFile)
+	if !workflow.Given(file) {
+		return false, nil
+	}
+	metrics, err := workflow.ReadJSON[struct{ Within float64 }](r.Job, file)
+	return metrics.Within == 1, err
+}
+
 func (r *reporter) drawScores() error {
 	groups, err := r.readGroups()
 	if err != nil {
@@ -44,7 +54,9 @@ func (r *reporter) drawScores() error {
 		if grouped += rows + columns; groups != nil {
 			r.note("groups names %d of %d rows, and %d of %d columns", rows, len(s.RowNames), columns, len(s.ColNames))
 		}
-		s.Within = slices.Equal(s.RowNames, s.ColNames)
+		if s.Within, err = r.isWithin(member); err != nil {
+			return err
+		}
 		if s = s.Reaching(r.MinZ); s.RowNames == nil {
 			r.note("%s has no heat map, as it has no score, or none that reaches min_z", cmp.Or(member.Label, scoresFile))
 			continue

@@ -12,7 +12,7 @@ import (
 
 // NetMF is the stage type embedding.netmf.
 var NetMF = &workflow.Type{
-	Name: "embedding.netmf", Version: 1, Makes: "embedding", Spec: netMF{},
+	Name: "embedding.netmf", Version: 2, Makes: "embedding", Spec: netMF{},
 	Help:    "Embeds the genes by NetMF: the top singular vectors of the matrix that skip-gram on random walks implies.",
 	Results: []workflow.Result{embeddings.Result},
 }
@@ -20,7 +20,7 @@ var NetMF = &workflow.Type{
 type netMF struct {
 	Networks     workflow.Input `in:"networks" kinds:"networks" help:"a network, or several to take the mean of"`
 	Dim          int            `with:"dim" default:"128" min:"1" help:"the number of dimensions"`
-	Window       int            `with:"window" default:"10" min:"1" max:"100" help:"the most steps between two genes of a pair"`
+	Window       int            `with:"window" default:"10" min:"1" max:"1000" help:"the most steps between two genes of a pair"`
 	Negatives    float64        `with:"negatives" default:"1" min:"0.001" help:"a pair counts only if walks bring it together this many times more often than chance"`
 	Eigenvectors *int           `with:"eigenvectors" min:"2" help:"approximate the walks from so many eigenvectors, as the paper does with 256; by default they are exact"`
 }
@@ -34,18 +34,19 @@ func (m netMF) Split(job *workflow.Job) (*workflow.Work, error) {
 	if m.Dim > n {
 		return nil, fmt.Errorf("dim is %d, but the networks have only %d genes; lower dim", m.Dim, n)
 	}
+	bytes, seconds := linalg.DominantNeeds(n, m.Dim)
 	needs := workflow.Needs{
-		Memory:  size.Bytes() + netmf.ExactBytes(n, size.Edges) + linalg.SymmetricBytes(n) + linalg.LeadingBytes(n, m.Dim),
-		Seconds: float64(n) * float64(n) * float64(m.Dim+64) / 15e9,
+		Memory:  size.Bytes() + netmf.ExactBytes(n, size.Edges) + linalg.SymmetricBytes(n) + bytes,
+		Seconds: size.Seconds() + seconds,
 	}
 	if m.Eigenvectors == nil {
 		needs.Seconds += netmf.ExactSeconds(n, size.Edges, m.Window)
 	} else {
 		rank := min(n, *m.Eigenvectors)
 		needs.Memory += linalg.LeadingBytes(n, rank)
-		needs.Seconds += float64(n) * float64(rank) * float64(rank) / 2e8
+		needs.Seconds += linalg.LeadingSeconds(n, rank)
 	}
-	return &workflow.Work{Step: m, Needs: embeddings.WithCores(needs)}, nil
+	return &workflow.Work{Step: m, Needs: embeddings.WithCoresForTime(needs)}, nil
 }
 
 func (m netMF) Run(job *workflow.Job) error {

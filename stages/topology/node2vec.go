@@ -9,7 +9,7 @@ import (
 
 // Node2vec is the stage type embedding.node2vec.
 var Node2vec = &workflow.Type{
-	Name: "embedding.node2vec", Version: 1, Makes: "embedding", Spec: walkEmbedding{},
+	Name: "embedding.node2vec", Version: 2, Makes: "embedding", Spec: walkEmbedding{},
 	Help:    "Embeds the genes by skip-gram on random walks: node2vec, or node2vec+ where edges differ in weight.",
 	Results: []workflow.Result{embeddings.Result},
 }
@@ -38,10 +38,10 @@ func (w walkEmbedding) model() node2vec.SkipGram {
 
 func (w walkEmbedding) Split(job *workflow.Job) (*workflow.Work, error) {
 	size, err := embeddings.Measure(job, w.Networks)
-	return &workflow.Work{Step: w, Needs: workflow.Needs{
+	return &workflow.Work{Step: w, Needs: embeddings.WithCoresForTime(workflow.Needs{
 		Memory:  size.Bytes() + w.model().Bytes(size.Genes, w.Walks*w.Length),
-		Seconds: w.model().Seconds(size.Genes, w.Walks*w.Length),
-	}}, err
+		Seconds: size.Seconds() + w.model().Seconds(size.Genes, w.Walks*w.Length),
+	})}, err
 }
 
 func (w walkEmbedding) Run(job *workflow.Job) error {

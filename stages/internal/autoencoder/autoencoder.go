@@ -84,7 +84,7 @@ func xavier(inputs, units int) float64 { return math.Sqrt(6 / float64(inputs+uni
 
 // normalise scales x to unit length, unless it is all but zero, and returns the divisor.
 func normalise(x []float32) float32 {
-	length := max(float32(math.Sqrt(float64(nn.Dot(x, x)))), 1e-8)
+	length := max(float32(math.Sqrt(float64(linalg.Dot(x, x)))), 1e-8)
 	inverse := 1 / length
 	for i := range x {
 		x[i] *= inverse

@@ -66,7 +66,7 @@ func (p *proximity) add(gradient, codes linalg.Matrix, graph *network.Graph, gen
 				continue
 			}
 			other := p.directions.Row(int(p.place[neighbour] - 1))
-			cosine := nn.Dot(own, other)
+			cosine := linalg.Dot(own, other)
 			if cosine < leastCosine {
 				loss += worstLog * float64(weights[k])
 				continue

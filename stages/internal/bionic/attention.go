@@ -177,7 +177,7 @@ func (l *attention) scoreGradients(h *hop, byOut linalg.Matrix, from, to int) {
 		for edge := first; edge < end; edge++ {
 			message := h.projected.Row(int(h.sources[edge]))
 			for head, share := range l.ofEdge(h.shares, edge) {
-				dot := nn.Dot(l.part(bySum, head), l.part(message, head))
+				dot := linalg.Dot(l.part(bySum, head), l.part(message, head))
 				byShare, means[head] = append(byShare, dot), means[head]+share*dot
 			}
 		}
@@ -199,7 +199,7 @@ func (l *attention) update(adam *nn.Adam, w *workspace, byBias linalg.Matrix) {
 		byVector := linalg.New(1, width)
 		for unit, a := range l.vectors[end].Row(0) {
 			byScore := w.byOperator.Row(l.scoreAt(end, unit/l.headSize))
-			byVector.Data[unit] = nn.Dot(l.weights[end].Row(unit), byScore)
+			byVector.Data[unit] = linalg.Dot(l.weights[end].Row(unit), byScore)
 			simd.Axpy(byWeights.Row(unit), byScore, a)
 		}
 		adam.Update(l.weights[end], 0, byWeights)

@@ -161,13 +161,13 @@ func (m *Model) step(rng *rand.Rand, batch []int) (loss float64) {
 		e := m.encoders[k]
 		for i, gene := range e.spoken {
 			out, gradient, portion := e.out.Row(i), m.joined.Row(int(gene.place)), m.portions[gene.place]
-			byShare.Data[k] += portion * nn.Dot(out, gradient)
+			byShare.Data[k] += portion * linalg.Dot(out, gradient)
 			clear(out)
 			simd.Axpy(out, gradient, m.shares[k]*portion)
 		}
 		e.backward(m.adam)
 	})
-	mean := nn.Dot(m.shares, byShare.Data)
+	mean := linalg.Dot(m.shares, byShare.Data)
 	for k, share := range m.shares {
 		byShare.Data[k] = share * (byShare.Data[k] - mean)
 	}

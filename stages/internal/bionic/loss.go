@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"github.com/pollux/pollux/stages/internal/linalg"
-	"github.com/pollux/pollux/stages/internal/nn"
 	"github.com/pollux/pollux/stages/internal/simd"
 )
 
@@ -54,11 +53,11 @@ func (e *encoder) score(all linalg.Matrix) {
 	}
 	e.loss = 0
 	for i := range w.gram.Rows {
-		e.loss += float64(nn.Dot(w.gram.Row(i), w.gram.Row(i)))
+		e.loss += float64(linalg.Dot(w.gram.Row(i), w.gram.Row(i)))
 	}
 	for i, gene := range e.members {
 		subtract := func(j int, weight float32) {
-			e.loss += float64(weight * (weight - 2*nn.Dot(f.Row(i), f.Row(j))))
+			e.loss += float64(weight * (weight - 2*linalg.Dot(f.Row(i), f.Row(j))))
 			simd.Axpy(e.residual.Row(i), f.Row(j), -weight)
 		}
 		subtract(i, 1)

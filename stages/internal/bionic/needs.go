@@ -36,3 +36,11 @@ func (s Settings) Seconds(genes int, networks []Size) float64 {
 	}
 	return flops/150e9 + steps*float64(s.StateBytes(networks))/10e9
 }
+
+// EmbedSeconds is about the time of Embed, which goes along every arc twice.
+func (s Settings) EmbedSeconds(networks []Size) (seconds float64) {
+	for _, net := range networks {
+		seconds += 4 * float64(net.Edges) * float64(s.Heads) * float64(s.HeadSize+100) / 5e9
+	}
+	return seconds
+}

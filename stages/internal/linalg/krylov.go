@@ -39,6 +39,36 @@ func LeadingBytes(n, d int) int64 {
 	return 12 * int64(n+most) * int64(most+krylovBlock)
 }
 
+// LeadingSeconds is about the time of Leading on one core, but for the operator's products.
+func LeadingSeconds(n, d int) float64 { return float64(n) * float64(d) * float64(d) / 2e8 }
+
+// dominantWay returns whether Dominant reduces the whole matrix, and about how long it takes on one core.
+func dominantWay(n, d int) (direct bool, seconds float64) {
+	_, most := krylovSizes(d, krylovBlock)
+	iterating, reducing := float64(n)*float64(n)*float64(d+64)/15e9+LeadingSeconds(n, d), directSeconds(n, d)
+	if reducing < iterating || 2*most >= n {
+		return true, reducing
+	}
+	return false, iterating
+}
+
+// DominantNeeds returns the memory of Dominant beside its matrix, and about its time on one core.
+func DominantNeeds(n, d int) (bytes int64, seconds float64) {
+	direct, seconds := dominantWay(n, d)
+	if direct {
+		return directBytes(n, d), seconds
+	}
+	return LeadingBytes(n, d), seconds
+}
+
+// Dominant returns the d eigenvalues of largest magnitude, in that order, and their eigenvectors as columns. It uses s up.
+func (s *Symmetric) Dominant(loop Loop, d int) ([]float64, Matrix, error) {
+	if direct, _ := dominantWay(s.N, d); direct {
+		return directLeading(loop, s, d, math.Abs)
+	}
+	return Operator{s.N, s.Mul}.Leading(loop, d, math.Abs)
+}
+
 // Leading returns the d eigenvalues with the highest scores, in that order, and their eigenvectors as
 // columns. The score must favour the ends of the spectrum: the value itself, or its magnitude.
 //
@@ -135,20 +165,11 @@ func (k *krylov) restart(size, kept int) {
 	for i := range size {
 		copy(small.Row(i), projected.Row(i))
 	}
-	values, vectors, err := directEigen(k.loop, small, size)
-	if k.err = err; err != nil {
+	var rotation Matrix
+	if k.values, rotation, k.err = directLeading(k.loop, small, kept, k.score); k.err != nil {
 		return
 	}
-	order, rotation, rotated := make([]int, size), New(size, kept), k.room.ColRange(0, kept)
-	for j := range order {
-		order[j] = j
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(k.score(values[j]), k.score(values[i])) })
-	k.values = k.values[:0]
-	for j, from := range order[:kept] {
-		k.values = append(k.values, values[from])
-		rotation.ColRange(j, j+1).CopyFrom(vectors.ColRange(from, from+1))
-	}
+	rotated := k.room.ColRange(0, kept)
 	for _, m := range []Matrix{k.basis, k.products} {
 		k.mul(rotated, m.ColRange(0, size), rotation, 1, false)
 		m.ColRange(0, kept).CopyFrom(rotated)

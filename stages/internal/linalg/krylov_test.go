@@ -54,3 +54,28 @@ func TestLeadingFindsBothEndsAndEveryCopy(t *testing.T) {
 		})
 	}
 }
+
+// A ring's eigenvalues are 2cos(2πk/n), so all but two come twice, and with either sign.
+func TestDominantFindsTheLargestMagnitudesOfARing(t *testing.T) {
+	const n, d = 60, 22
+	ring := NewSymmetric(n)
+	ring.Row(n - 1)[0] = 1
+	for i := 1; i < n; i++ {
+		ring.Row(i)[i-1] = 1
+	}
+	values, vectors, err := ring.Dominant(threaded, d)
+	must(t, err)
+	overlaps := New(d, d)
+	Mul(overlaps, vectors.T(), vectors)
+	for j, value := range values {
+		var residual float64
+		for i := range n {
+			residual = math.Hypot(residual, float64(vectors.At((i+1)%n, j)+vectors.At((i+n-1)%n, j))-value*float64(vectors.At(i, j)))
+		}
+		overlaps.Row(j)[j]--
+		want, skew := 2*math.Cos(2*math.Pi*float64((j+2)/4)/n), max(slices.Max(overlaps.Row(j)), -slices.Min(overlaps.Row(j)))
+		if !(math.Abs(math.Abs(value)-want) < 1e-4 && residual < 1e-4 && skew < 1e-4) {
+			t.Errorf("value %d is %g, want ±%g; its vector has the residual %g, and is %g off orthonormal", j, value, want, residual, skew)
+		}
+	}
+}

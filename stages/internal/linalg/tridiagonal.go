@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -13,15 +14,26 @@ import (
 
 // directEigen is TopEigen by Householder's reduction, whose time hardly depends on d. It uses a up.
 func directEigen(loop Loop, a *Symmetric, d int) ([]float64, Matrix, error) {
+	return directLeading(loop, a, d, func(value float64) float64 { return value })
+}
+
+// directLeading finds the d pairs whose values have the highest scores, in that order.
+func directLeading(loop Loop, a *Symmetric, d int, score func(float64) float64) ([]float64, Matrix, error) {
 	t, err := a.reduce(loop)
 	if err != nil {
 		return nil, Matrix{}, err
 	}
-	values, vectors, err := t.eigen(loop, d)
+	values, vectors, err := t.eigen(loop, d, score)
 	if err != nil {
 		return nil, Matrix{}, err
 	}
 	return values, vectors, a.reflect(loop, vectors)
+}
+
+func directBytes(n, d int) int64 { return 4 * int64(n) * int64(d+512) }
+
+func directSeconds(n, d int) float64 {
+	return float64(n) * float64(n) * (float64(n)/20e9 + float64(d)/60e9)
 }
 
 // A tridiagonal matrix is symmetric: beside[i] joins rows i and i+1.
@@ -142,25 +154,31 @@ func (s *Symmetric) reflect(loop Loop, z Matrix) error {
 	return nil
 }
 
-// eigen returns the top d pairs. It works in float64, where inverse iteration leaves the vectors
+// eigen returns the d best pairs. It works in float64, where inverse iteration leaves the vectors
 // orthogonal to float32's precision unless their values are within a billionth of the largest.
-func (t tridiagonal) eigen(loop Loop, d int) ([]float64, Matrix, error) {
+func (t tridiagonal) eigen(loop Loop, d int, score func(float64) float64) ([]float64, Matrix, error) {
 	n, values := len(t.diagonal), slices.Clone(t.diagonal)
 	if floats.HasNaN(values) || !(gonum.Implementation{}).Dsterf(n, values, slices.Clone(t.beside)) {
 		return nil, Matrix{}, ErrNoConvergence
 	}
 	slices.Reverse(values)
 	size := max(values[0], -values[n-1], 1e-100)
+	slices.SortStableFunc(values, func(a, b float64) int { return cmp.Compare(score(b), score(a)) })
+	columns := make([]int, d) // by falling value
+	for k := range columns {
+		columns[k] = k
+	}
+	slices.SortStableFunc(columns, func(j, k int) int { return cmp.Compare(values[k], values[j]) })
 	starts := []int{0} // of the runs of values that are that close
 	for k := 1; k <= d; k++ {
-		if k == d || values[k-1]-values[k] > 1e-9*size {
+		if k == d || values[columns[k-1]]-values[columns[k]] > 1e-9*size {
 			starts = append(starts, k)
 		}
 	}
 	vectors := New(n, d)
 	return values[:d], vectors, loop(len(starts)-1, func(run int) {
 		var found [][]float64
-		for k := starts[run]; k < starts[run+1]; k++ {
+		for _, k := range columns[starts[run]:starts[run+1]] {
 			found = append(found, t.vectorNear(values[k], 1e-13*size, found, k))
 			for i, v := range found[len(found)-1] {
 				vectors.Set(i, k, float32(v+1e-20-1e-20)) // tails fall off to denormals, which are slow

@@ -77,12 +77,12 @@ func isBlank(m *linalg.Symmetric) bool {
 const leastShare = 1e-9
 
 // Embed returns M's top d left singular vectors times the roots of its singular values, each with
-// its largest entry positive. It counts the genes that none of them reaches, whose rows are zero.
+// its largest entry positive. It counts the genes that none of them reaches, whose rows are zero. It uses M up.
 func Embed(loop linalg.Loop, m *linalg.Symmetric, d int) (vectors linalg.Matrix, unreached int, err error) {
 	if isBlank(m) {
 		return vectors, 0, errors.New("no two genes meet on walks more often than chance times negatives, so there is nothing to embed; lower negatives")
 	}
-	values, vectors, err := linalg.Operator{N: m.N, Mul: m.Mul}.Leading(loop, d, math.Abs)
+	values, vectors, err := m.Dominant(loop, d)
 	if err != nil {
 		return vectors, 0, err
 	}

@@ -14,46 +14,68 @@ import (
 	"github.com/pollux/pollux/stages/internal/simd"
 )
 
-// Exact yields parts of M, by sparse products alone. Its methods may run side by side.
+// Exact yields M, a block of columns at a time.
 type Exact struct {
 	graph   *network.Graph
 	degrees []float64
-	walk    *sparse // D⁻¹A
+	walk    walk
 	window  int
 	scale   float64 // vol/(bT)
+}
+
+// A walk is D⁻¹A.
+type walk interface {
+	// width is the number of vectors in a block.
+	width() int
+	// withBlock lends a block of zeros.
+	withBlock(use func(block))
+}
+
+// A block is vectors side by side, which multiply replaces with the walk's product with them.
+type block interface {
+	row(gene int32) []float32
+	multiply()
 }
 
 // NewExact prepares M. The authors' defaults are a window of 10 and 1 negative sample.
 func NewExact(g *network.Graph, window int, negatives float64) *Exact {
 	degrees := g.Degrees()
-	walk := newSparse(g, func(from, _ int32, weight float32) float64 { return float64(weight) / degrees[from] })
-	return &Exact{g, degrees, walk, window, floats.Sum(degrees) / (negatives * float64(window))}
+	m := &Exact{graph: g, degrees: degrees, window: window, scale: floats.Sum(degrees) / (negatives * float64(window))}
+	step := func(from, _ int32, weight float32) float64 { return float64(weight) / degrees[from] }
+	if isDense(len(degrees), len(g.Neighbours)/2) {
+		m.walk = newDense(g, step)
+	} else {
+		m.walk = newSparse(g, step)
+	}
+	return m
+}
+
+// These are the edges and the entries that a product with one vector gets through in a second.
+const sparsePace, densePace = 8e9, 100e9
+
+func isDense(genes, edges int) bool {
+	return float64(edges)/sparsePace > float64(genes)*float64(genes)/densePace
 }
 
 // ExactBytes is the memory of an Exact at work on a few cores, beside its graph and what it fills.
-func ExactBytes(genes, edges int) int64 { return 24*int64(edges) + 4*8*simd.PanelCols*int64(genes) }
+func ExactBytes(genes, edges int) int64 {
+	if isDense(genes, edges) {
+		return int64(genes) * (4*int64(genes) + 4*8*denseWidth)
+	}
+	return 24*int64(edges) + 4*8*simd.PanelCols*int64(genes)
+}
 
 // ExactSeconds is about how long all of M takes on one core.
 func ExactSeconds(genes, edges, window int) float64 {
-	return float64(genes) * (float64(window)*float64(edges)/10e9 + float64(genes)/1e9)
-}
-
-// Rows sets the rows of dst, which has a column for every gene, to M's rows for the given genes.
-func (m *Exact) Rows(loop linalg.Loop, dst linalg.Matrix, genes []int32) error {
-	return linalg.Blocks(loop, len(genes), simd.PanelCols, func(from, to int) {
-		m.columns(genes[from:to], 0, func(gene int, values []float32) {
-			for lane, v := range values {
-				dst.Set(from+lane, gene, v)
-			}
-		})
-	})
+	n := float64(genes)
+	return n * (float64(window-1)*min(float64(edges)/sparsePace, n*n/densePace) + n/1e9)
 }
 
 // Whole returns all of M, in 4n² bytes.
 func (m *Exact) Whole(loop linalg.Loop) (linalg.Matrix, error) {
 	n := len(m.degrees)
 	whole := linalg.New(n, n)
-	return whole, linalg.Blocks(loop, n, simd.PanelCols, func(from, to int) {
+	return whole, linalg.Blocks(loop, n, m.walk.width(), func(from, to int) {
 		m.columns(span(from, to), 0, func(gene int, values []float32) { copy(whole.Row(gene)[from:], values) })
 	})
 }
@@ -61,7 +83,7 @@ func (m *Exact) Whole(loop linalg.Loop) (linalg.Matrix, error) {
 // Triangle returns all of M, in half the memory of Whole.
 func (m *Exact) Triangle(loop linalg.Loop) (*linalg.Symmetric, error) {
 	triangle := linalg.NewSymmetric(len(m.degrees))
-	return triangle, linalg.Blocks(loop, triangle.N, simd.PanelCols, func(from, to int) {
+	return triangle, linalg.Blocks(loop, triangle.N, m.walk.width(), func(from, to int) {
 		m.columns(span(from, to), from, func(gene int, values []float32) { copy(triangle.Row(gene)[from:], values) })
 	})
 }
@@ -74,9 +96,9 @@ func span(from, to int) []int32 {
 	return genes
 }
 
-// columns finds M's columns for up to a panel of genes by Horner's rule, and emits their rows from first on.
+// columns finds M's columns for up to a block of genes by Horner's rule, and emits their rows from first on.
 func (m *Exact) columns(genes []int32, first int, emit func(gene int, values []float32)) {
-	m.walk.withPanel(func(p *panel) {
+	m.walk.withBlock(func(p block) {
 		for lane, gene := range genes { // the first product touches only neighbours
 			neighbours, weights := m.graph.Row(gene)
 			for k, other := range neighbours {

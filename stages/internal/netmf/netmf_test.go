@@ -50,26 +50,23 @@ func byDefinition(g *network.Graph, window int, negatives float64) *mat.Dense {
 }
 
 func TestEveryFormOfTheExactMatrixMeetsTheDefinition(t *testing.T) {
-	g := islands(150)
+	g := islands(denseWidth + 20)
+	degrees := g.Degrees()
+	step := func(from, _ int32, weight float32) float64 { return float64(weight) / degrees[from] }
 	for _, window := range []int{1, 2, 10} {
 		want, m := byDefinition(g, window, 2), NewExact(g, window, 2)
-		whole, _ := m.Whole(linalg.Serial)
-		triangle, _ := m.Triangle(linalg.Serial)
-		genes, rows := append(span(70, 150), 3, 3), linalg.New(82, 150)
-		_ = m.Rows(linalg.Serial, rows, genes)
-		check := func(form string, i int, row []float32) {
-			for j, got := range row {
-				if !(math.Abs(float64(got)-want.At(i, j)) < 1e-5) {
-					t.Fatalf("window %d: %s has %g at (%d, %d), want %g", window, form, got, i, j, want.At(i, j))
+		for _, m.walk = range []walk{newSparse(g, step), newDense(g, step)} {
+			whole, _ := m.Whole(linalg.Serial)
+			triangle, _ := m.Triangle(linalg.Serial)
+			for i := range whole.Rows {
+				for form, row := range [][]float32{whole.Row(i), triangle.Row(i)} {
+					for j, got := range row {
+						if !(math.Abs(float64(got)-want.At(i, j)) < 1e-5) {
+							t.Fatalf("window %d, %T: form %d has %g at (%d, %d), want %g", window, m.walk, form, got, i, j, want.At(i, j))
+						}
+					}
 				}
 			}
-		}
-		for i := range whole.Rows {
-			check("Whole", i, whole.Row(i))
-			check("Triangle", i, triangle.Row(i))
-		}
-		for i, gene := range genes {
-			check("Rows", int(gene), rows.Row(i))
 		}
 	}
 }

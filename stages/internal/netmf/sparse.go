@@ -54,13 +54,14 @@ type panel struct {
 	side int
 }
 
-// withPanel lends a panel of zeros.
-func (s *sparse) withPanel(use func(*panel)) {
+func (s *sparse) withBlock(use func(block)) {
 	p := s.panels.Get().(*panel)
 	defer s.panels.Put(p)
 	clear(p.data)
 	use(p)
 }
+
+func (s *sparse) width() int { return simd.PanelCols }
 
 func (p *panel) row(gene int32) []float32 {
 	return p.data[(p.side*len(p.of.rowOf)+int(p.of.rowOf[gene]))*simd.PanelCols:][:simd.PanelCols]
@@ -76,7 +77,7 @@ func (p *panel) multiply() {
 // mul sets y to s·x.
 func (s *sparse) mul(loop linalg.Loop, y, x linalg.Matrix) error {
 	return linalg.Blocks(loop, x.Cols, simd.PanelCols, func(from, to int) {
-		s.withPanel(func(p *panel) {
+		s.withBlock(func(p block) {
 			for gene := range x.Rows {
 				copy(p.row(int32(gene)), x.Row(gene)[from:to])
 			}

@@ -30,7 +30,7 @@ func (p *Parameter) Penalise(columns int) {
 
 func (p *Parameter) measure(i int) {
 	row := p.Row(i)[:p.penalised]
-	p.squares[i] = Dot(row, row)
+	p.squares[i] = linalg.Dot(row, row)
 }
 
 // Adam is the optimiser. Layers leave alone the parameters that it was not given.

@@ -54,7 +54,7 @@ func (a small) chances(b Bias, u, v int) []float64 {
 			chances[x] /= b.P
 		case !b.Plus && a[u][x] == 0:
 			chances[x] /= b.Q
-		case !b.Plus || t >= 1:
+		case !b.Plus || a[u][x] > 0 && a[u][x] >= threshold(x):
 		case a[v][x] < threshold(v):
 			chances[x] *= min(1, 1/b.Q)
 		default:
@@ -66,7 +66,7 @@ func (a small) chances(b Bias, u, v int) []float64 {
 }
 
 func TestWalksFollowTheBias(t *testing.T) {
-	for _, b := range []Bias{{1, 1, true, 0}, {0.1, 1, false, 0}, {4, 0.25, false, 0}, {0.5, 3, true, 0}, {50, 0.2, true, 0}, {1, 0.3, true, 0.8}, {1, 30, true, -0.5}} {
+	for _, b := range []Bias{{1, 1, true, 0}, {0.1, 1, false, 0}, {4, 0.25, false, 0}, {0.5, 3, true, 0}, {50, 0.2, true, 0}, {1, 0.3, true, 0.8}, {1, 30, true, -0.5}, {1, 4, true, -3}, {2, 0.25, true, -3}} {
 		walks, err := Walk(linalg.Serial, weighted.graph(), b, 20, 2000, 1)
 		golden.Must(t, err)
 		var counts [len(weighted)]small

@@ -34,7 +34,7 @@ type walker struct {
 	*network.Graph
 	Bias
 	degrees    []float64
-	thresholds []float32 // θ; zero makes node2vec+ plain node2vec
+	thresholds []float32 // θ; at zero every edge is tight, as in plain node2vec
 	aliases    []alias   // one for each arc
 }
 
@@ -77,7 +77,7 @@ func newWalker(loop linalg.Loop, g *network.Graph, bias Bias) (*walker, error) {
 			}
 			if bias.Plus {
 				mean, variance := stat.PopMeanVariance(shares, nil)
-				w.thresholds[gene] = float32(mean + bias.Gamma*math.Sqrt(max(variance, 0)))
+				w.thresholds[gene] = float32(max(0, mean+bias.Gamma*math.Sqrt(max(variance, 0))))
 			}
 			w.fillAliases(g.Starts[gene], shares, w.degrees[gene]/float64(len(shares)))
 		}

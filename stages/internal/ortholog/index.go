@@ -13,7 +13,10 @@ type source struct {
 }
 
 // A hit is a gene in a group. In a table of pairs, each row is a group.
-type hit struct{ group, gene int32 }
+type hit struct {
+	group uint64
+	gene  int32
+}
 
 func sorted(hits []hit) []hit {
 	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.gene, b.gene)) })
@@ -23,7 +26,7 @@ func sorted(hits []hit) []hit {
 // An index has each species' hits in each source.
 type index [2]map[source][]hit
 
-func (x index) add(at source, group int32, found [2][]int32) {
+func (x index) add(at source, group uint64, found [2][]int32) {
 	for side, genes := range found {
 		for _, gene := range genes {
 			x[side][at] = append(x[side][at], hit{group, gene})

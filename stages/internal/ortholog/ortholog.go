@@ -29,15 +29,22 @@ func Read(name string, file io.Reader, genes [2][]string, ids *geneid.Table) (Ma
 	if err != nil {
 		return Match{}, err
 	}
-	best := s.best()
+	// Ids of the wrong type or species give a few pairs by chance.
+	least := max(2, min(s.rows/2, len(genes[0]), len(genes[1]))/20)
+	best, doubt := s.best(least)
+	if doubt != "" {
+		return Match{}, fmt.Errorf("%s: %s. Give the table's column of groups the heading group, or put a gene of each species on a row", name, doubt)
+	}
 	if best.count > MaxPairs {
 		return Match{}, fmt.Errorf("%s: %s make more than the limit of %d pairs; keep only the closest orthologs", name, best.how, MaxPairs)
 	}
-	// Ids of the wrong type or species give a few pairs by chance.
-	if best.paired < max(2, min(s.rows/2, len(genes[0]), len(genes[1]))/20) {
-		return Match{}, fmt.Errorf("%s: its %d rows, such as %q, pair only %d genes between the networks, which have ids such as %s and such as %s. "+
+	if best.paired < least {
+		if best.how != "" {
+			best.how = " by " + best.how
+		}
+		return Match{}, fmt.Errorf("%s: its %d rows, such as %q, pair only %d genes%s between the networks, which have ids such as %s and such as %s. "+
 			"A row needs a gene of each species, or a gene and its group as in HomoloGene. For ids of another type, a mapping table goes in the input ids",
-			name, s.rows, s.example, best.paired, geneid.Examples(genes[0]), geneid.Examples(genes[1]))
+			name, s.rows, s.example, best.paired, best.how, geneid.Examples(genes[0]), geneid.Examples(genes[1]))
 	}
 	match := Match{Pairs: best.pairs(), How: best.how}
 	for side, hits := range best.hits {

@@ -51,7 +51,9 @@ func TestTheFormsOfATable(t *testing.T) {
 			"7\tmouse, laboratory\t10090\tC2\n7\thuman\t9606\tC2\n8\tmouse, laboratory\t10090\tTrp53\n8\thuman\t9606\tTP53\n", "C2=C2 TP53=Trp53"},
 		"BioMart": {ensembl, "Gene stable ID version,Mouse gene stable ID,Mouse homology type\nENSG00000000001.5,ENSMUSG00000000002,ortholog_one2one\n" +
 			"ENSG00000000009.1,,\nENSG00000000002.1,ENSMUSG00000000001,ortholog_one2one\n", "ENSG00000000001=ENSMUSG00000000002 ENSG00000000002=ENSMUSG00000000001"},
-		"all ids shared": {[2][]string{{"a", "b", "c"}, {"a", "b", "c"}}, "a\tb\nb\tc\n", "a=b b=c"},
+		"ortholog_id of genes":  {entrez, "gene_id\tortholog_id\n1\t11303\n2\t11304\n", "1=11303 2=11304"},
+		"homolog_id like genes": {entrez, "homolog_id\tgene\n1\t3\n1\t11306\n2\t4\n2\t11304\n3\t11305\n", "3=11306 4=11304"},
+		"all ids shared":        {[2][]string{{"a", "b", "c"}, {"a", "b", "c"}}, "a\tb\nb\tc\n", "a=b b=c"},
 	} {
 		if got, _, err := read(c.text, c.genes, &geneid.Table{}); got != c.want {
 			t.Errorf("%s: got %q, want %q: %v", name, got, c.want, err)
@@ -62,7 +64,7 @@ func TestTheFormsOfATable(t *testing.T) {
 func TestAGeneIsListedUnderItsOwnSpeciesOnly(t *testing.T) {
 	_, match, err := read(homoloGene, entrez, &geneid.Table{})
 	golden.Must(t, err)
-	if !slices.Equal(match.Listed[0], []bool{true, false, false, true, true}) || slices.Contains(match.Listed[1], false) || match.How != "the groups' column 3 for 9606 and column 3 for 10090" {
+	if !slices.Equal(match.Listed[0], []bool{true, false, false, true, true}) || slices.Contains(match.Listed[1], false) || match.How != "the groups in column 1, with genes in column 3 for 9606 and column 3 for 10090" {
 		t.Errorf("%+v", match)
 	}
 }
@@ -93,10 +95,42 @@ func TestTablesThatWillNotDo(t *testing.T) {
 		{entrez, strings.ReplaceAll(homoloGene, "9606\t", "7955\t77"), "pair only 0 genes"}, // though the groups' numbers are human genes
 		{entrez, "1\t11303\tx\n2\t11304\tx\n3\t113", "t.txt:3: the row is cut short"},
 		{many, byChance.String(), "pair only 30 genes"},
-		{many, oneGroup.String(), "more than the limit"},
+		{many, "group\tgene\n" + oneGroup.String(), "more than the limit"},
 	} {
 		if _, _, err := read(c.text, c.genes, &geneid.Table{}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
+		}
+	}
+}
+
+func TestTheColumnOfGroupsIsChosenByEvidence(t *testing.T) {
+	const n = 240
+	var genes [2][]string
+	for i := range n {
+		genes[0], genes[1] = append(genes[0], fmt.Sprint("H", i)), append(genes[1], fmt.Sprint("M", i))
+	}
+	// The arguments of a row's format are its chromosome, group, species, gene, and another pairing.
+	for _, c := range []struct{ header, row, want string }{
+		{"chromosome homolog_id species gene", "chr%[1]d g%[2]d %[3]s %[4]s", "the groups in column 2 (homolog_id)"},
+		{"species homolog_id gene", "%[3]s g%[2]d %[4]s", "the groups in column 2 (homolog_id)"},
+		{"chromosome gene key", "chr%[1]d %[4]s g%[2]d", "the groups in column 3 (key)"},
+		{"family orthogroup gene", "f%[1]d g%[2]d %[4]s", "the groups in column 2 (orthogroup)"},
+		{"name Homology.ID gene", "n%[5]d g%[2]d %[4]s", "the groups in column 2 (Homology.ID)"},
+		{"name key gene", "n%[5]d g%[2]d %[4]s", "t.txt: the orthologs may be the groups in column 1 (name)"},
+		{"chromosome species gene", "chr%[1]d %[3]s %[4]s", "t.txt: the groups in column 1 (chromosome), with genes in column 3 (gene) for human and column 3 (gene) for mouse do not look like orthologs: 5 groups make 8256 pairs"},
+	} {
+		text := c.header + "\n"
+		for i := range n {
+			text += fmt.Sprintf(c.row+"\n", i%5, i, "human", genes[0][i], i) + fmt.Sprintf(c.row+"\n", i%7, i, "mouse", genes[1][i], (i+1)%n)
+		}
+		_, match, err := read(strings.ReplaceAll(text, " ", "\t"), genes, &geneid.Table{})
+		if err != nil {
+			match.How = err.Error()
+		} else if len(match.Pairs) != n || slices.ContainsFunc(match.Pairs, func(pair [2]int32) bool { return pair[0] != pair[1] }) {
+			t.Errorf("%s: %d pairs", c.header, len(match.Pairs))
+		}
+		if !strings.HasPrefix(match.How, c.want) {
+			t.Errorf("%s: got %s", c.header, match.How)
 		}
 	}
 }

@@ -11,11 +11,14 @@ type reading struct {
 	how  string
 	// count is of pairs, and paired of the genes in them, in the species with fewer.
 	count, paired int
+	// groups counts those with genes of both species.
+	groups int
 }
 
 func newReading(hits [2][]hit, how string) reading {
 	r, paired := reading{hits: hits, how: how}, [2]map[int32]bool{{}, {}}
 	r.eachGroup(func(members [2][]hit) {
+		r.groups++
 		r.count += len(members[0]) * len(members[1])
 		for side := range members {
 			for _, h := range members[side] {
@@ -57,21 +60,14 @@ func (r reading) pairs() (pairs [][2]int32) {
 	return slices.Compact(pairs)
 }
 
-// best returns the reading that pairs the most genes, and of equals the one in the table's own order.
-func (s *sheet) best() (best reading) {
-	keep := func(r reading) {
-		if r.paired > best.paired {
-			best = r
-		}
-	}
+// byRows returns the reading of rows that pairs the most genes, and of equals the one in the table's own order.
+func (s *sheet) byRows() (best reading) {
 	s.byRow.eachPair(func(a, b source) {
-		if a != b {
-			keep(newReading(withSwapped(s.byRow.at(a, b), s.byRow.at(b, a)), fmt.Sprintf("the rows' %s and %s", s.describe(a), s.describe(b))))
+		if a == b {
+			return
 		}
-	})
-	s.byGroup.eachPair(func(a, b source) {
-		if a.taxon != b.taxon || s.taxon < 0 && a == b {
-			keep(newReading(s.byGroup.at(a, b), fmt.Sprintf("the groups' %s and %s", s.describe(a), s.describe(b))))
+		if r := newReading(withSwapped(s.byRow.at(a, b), s.byRow.at(b, a)), fmt.Sprintf("the rows' %s and %s", s.describe(a), s.describe(b))); r.paired > best.paired {
+			best = r
 		}
 	})
 	return best
@@ -79,7 +75,7 @@ func (s *sheet) best() (best reading) {
 
 // withSwapped adds the rows that have their two genes the other way round, and none the right way.
 func withSwapped(hits, swapped [2][]hit) [2][]hit {
-	taken := map[int32]bool{}
+	taken := map[uint64]bool{}
 	for _, h := range slices.Concat(hits[:]...) {
 		taken[h.group] = true
 	}

@@ -2,6 +2,7 @@ package ortholog
 
 import (
 	"fmt"
+	"hash/maphash"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,21 +15,26 @@ import (
 
 // A sheet is every place in a table where a gene of either species turns up.
 type sheet struct {
-	byRow, byGroup index
-	header         table.Row
-	// group and taxon are columns. Any table might have groups in its first, but taxon may be -1.
-	group, taxon int
-	// keyed says that the group's column cannot be one of genes. It matters, as HomoloGene's numbers look like Entrez ids.
-	keyed bool
-	// numbered says the same of the first column.
+	// byTaxon has the hits that may be in groups. Each has its row's place in keys for a group.
+	byRow, byTaxon index
+	// keys are the hashes of those rows' cells, and 0 for an empty one.
+	keys   [][]uint64
+	header table.Row
+	// taxon is a column, or -1.
+	taxon int
+	// headed are the columns known to have groups, and so no genes. It matters, as HomoloGene's numbers look like Entrez ids.
+	headed []int
+	// numbered says that the first column has no genes either.
 	numbered bool
 	rows     int
 	example  string
 }
 
 var (
-	groupHeading = regexp.MustCompile(`(?i)^(hid|homologene.*id|db.?class.?key|(ortho[a-z]*.?)?(group|cluster|family)(.?id)?|h?og)$`)
-	taxonHeading = regexp.MustCompile(`(?i)^((ncbi.?)?tax(on|onomy)?(.?id)?|species|organism)$`)
+	groupHeading = regexp.MustCompile(`(?i)^(hid|homologene.*id|db.?class.?key|(homo|ortho)logy.?(id|key)|((homo|ortho)[a-z]*.?)?(group|cluster|family)(.?id)?|h?og(.?id)?)$`)
+	// An eitherHeading is as often over the other species' genes as over groups.
+	eitherHeading = regexp.MustCompile(`(?i)^(homo|ortho)log(ue)?.?(id|key)$`)
+	taxonHeading  = regexp.MustCompile(`(?i)^((ncbi.?)?tax(on|onomy)?(.?id)?|species|organism)$`)
 )
 
 func isTaxon(text string) bool {
@@ -49,8 +55,12 @@ func (s *sheet) study(r *table.Reader) {
 		s.header = r.TakeHeader()
 		r.Ahead = rows
 	}
-	s.group, s.taxon = slices.IndexFunc(s.header.Fields, groupHeading.MatchString), slices.IndexFunc(s.header.Fields, taxonHeading.MatchString)
-	s.group, s.keyed = max(s.group, 0), s.group >= 0
+	s.taxon = slices.IndexFunc(s.header.Fields, taxonHeading.MatchString)
+	for column, heading := range s.header.Fields {
+		if groupHeading.MatchString(heading) {
+			s.headed = append(s.headed, column)
+		}
+	}
 	taxa := 0
 	for _, row := range r.Ahead {
 		if isTaxon(row.Field(1)) {
@@ -58,7 +68,7 @@ func (s *sheet) study(r *table.Reader) {
 		}
 	}
 	if s.header.Fields == nil && 4*taxa > len(r.Ahead) { // NCBI's homologene.data
-		s.taxon, s.keyed = 1, true
+		s.taxon, s.headed = 1, []int{0}
 	}
 	// R and pandas give their row numbers no heading.
 	s.numbered = len(s.header.Fields) > 2 && s.header.Fields[0] == "" && len(r.Ahead) > 1 && table.IsNumber(r.Ahead[1].Field(0))
@@ -100,7 +110,7 @@ func newFinder(genes []string, ids *geneid.Table) finder {
 }
 
 func readSheet(r *table.Reader, genes [2][]string, ids *geneid.Table) (*sheet, error) {
-	s, groups := &sheet{byRow: index{{}, {}}, byGroup: index{{}, {}}}, map[string]int32{}
+	s := &sheet{byRow: index{{}, {}}, byTaxon: index{{}, {}}}
 	s.study(r)
 	finders := [2]finder{newFinder(genes[0], ids), newFinder(genes[1], ids)}
 	var found [2][]int32
@@ -111,8 +121,9 @@ func readSheet(r *table.Reader, genes [2][]string, ids *geneid.Table) (*sheet, e
 		if s.rows++; s.rows <= 2 {
 			s.example = strings.Join(r.Fields[:min(len(r.Fields), 6)], " ")
 		}
+		grouped := false
 		for column, cell := range r.Fields {
-			if column == s.taxon || column == 0 && s.numbered || column == s.group && s.keyed {
+			if column == s.taxon || column == 0 && s.numbered || slices.Contains(s.headed, column) {
 				continue
 			}
 			if found = [2][]int32{finders[0](found[0][:0], cell), finders[1](found[1][:0], cell)}; len(found[0])+len(found[1]) == 0 {
@@ -121,17 +132,34 @@ func readSheet(r *table.Reader, genes [2][]string, ids *geneid.Table) (*sheet, e
 			if r.Line == s.header.Line {
 				s.header = table.Row{} // it was a row of genes
 			}
-			s.byRow.add(source{column: column}, int32(s.rows), found)
+			s.byRow.add(source{column: column}, uint64(s.rows), found)
 			// Without a taxon, nothing tells whose an id is that both species have.
-			if key := r.Field(s.group); column != s.group && !table.IsMissing(key) && (s.taxon >= 0 || len(found[0]) == 0 || len(found[1]) == 0) {
-				if _, known := groups[key]; !known {
-					groups[strings.Clone(key)] = int32(len(groups))
-				}
-				s.byGroup.add(source{column, strings.Clone(r.Field(s.taxon))}, groups[key], found)
+			if s.taxon >= 0 || len(found[0]) == 0 || len(found[1]) == 0 {
+				s.byTaxon.add(source{column, strings.Clone(r.Field(s.taxon))}, uint64(len(s.keys)), found)
+				grouped = true
 			}
+		}
+		if grouped {
+			s.keys = append(s.keys, s.hashes(r.Fields))
 		}
 	}
 	s.byRow.sort()
-	s.byGroup.sort()
 	return s, nil
+}
+
+var keySeed = maphash.MakeSeed()
+
+// hashes covers the cells that may name a row's group.
+func (s *sheet) hashes(cells []string) []uint64 {
+	width := 2 * maxSources
+	if s.headed != nil {
+		width = slices.Max(s.headed) + 1
+	}
+	keys := make([]uint64, min(width, len(cells)))
+	for column := range keys {
+		if !table.IsMissing(cells[column]) {
+			keys[column] = maphash.String(keySeed, cells[column]) | 1
+		}
+	}
+	return keys
 }
