@@ -3,14 +3,9 @@ package nn
 import (
 	"math"
 
-	"gonum.org/v1/gonum/blas/gonum"
-
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/simd"
 )
-
-// Dot returns the dot product of x and y.
-func Dot(x, y []float32) float32 { return gonum.Implementation{}.Sdot(len(x), x, 1, y, 1) }
 
 // A Parameter is a matrix that training moves.
 type Parameter struct {
