@@ -119,11 +119,11 @@ func TestTheColumnOfGroupsIsChosenByEvidence(t *testing.T) {
 		{"name key gene", "n%[5]d g%[2]d %[4]s", "t.txt: the orthologs may be the groups in column 1 (name)"},
 		{"chromosome species gene", "chr%[1]d %[3]s %[4]s", "t.txt: the groups in column 1 (chromosome), with genes in column 3 (gene) for human and column 3 (gene) for mouse do not look like orthologs: 5 groups make 8256 pairs"},
 	} {
-		text := c.header + "\n"
+		rows := []string{c.header}
 		for i := range n {
-			text += fmt.Sprintf(c.row+"\n", i%5, i, "human", genes[0][i], i) + fmt.Sprintf(c.row+"\n", i%7, i, "mouse", genes[1][i], (i+1)%n)
+			rows = append(rows, fmt.Sprintf(c.row, i%5, i, "human", genes[0][i], i), fmt.Sprintf(c.row, i%7, i, "mouse", genes[1][i], (i+1)%n))
 		}
-		_, match, err := read(strings.ReplaceAll(text, " ", "\t"), genes, &geneid.Table{})
+		_, match, err := read(strings.ReplaceAll(strings.Join(rows, "\n"), " ", "\t"), genes, &geneid.Table{})
 		if err != nil {
 			match.How = err.Error()
 		} else if len(match.Pairs) != n || slices.ContainsFunc(match.Pairs, func(pair [2]int32) bool { return pair[0] != pair[1] }) {
