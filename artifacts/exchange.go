@@ -131,6 +131,8 @@ func (x *Exchange) Accept(ctx context.Context, record *Record, patience time.Dur
 	err := x.Await(ctx, record.AllFiles(), patience)
 	if err != nil {
 		count(-1)
+	} else {
+		x.remote.uploaded.Store(record.Key, true)
 	}
 	return err
 }

@@ -36,7 +36,8 @@ type remote struct {
 	blobs       onces[Digest] // uploaded, or found there
 	records     onces[Key]
 	damaged     sync.Map // of Digest
-	borrowed    sync.Map // of *Record: hits whose blobs may not all be local
+	borrowed    sync.Map // from Key to *Record: hits whose blobs may not all be local
+	uploaded    sync.Map // of Key: results that it did not have before
 }
 
 // onces runs a function once for each key. Other callers wait for it.
@@ -61,6 +62,18 @@ func (c *Cache) Attach(ctx context.Context, backend Backend, readOnly bool) erro
 	}
 	c.remote = r
 	return nil
+}
+
+// Borrowed reports whether a key's result came from the attached remote.
+func (c *Cache) Borrowed(key Key) bool {
+	_, borrowed := c.remote.borrowed.Load(key)
+	return borrowed
+}
+
+// Uploaded reports whether this run has added a key's result to the attached remote. It is final after Close.
+func (c *Cache) Uploaded(key Key) bool {
+	_, uploaded := c.remote.uploaded.Load(key)
+	return uploaded
 }
 
 func (c *Cache) newRemote(ctx context.Context, backend Backend, readOnly bool) *remote {
@@ -140,7 +153,7 @@ func (r *remote) lookup(ctx context.Context, key Key, hit *Record) *Record {
 	if hit != nil {
 		_ = r.local.Delete(ctx, recordName(key)) // else it would come back without the remote
 	}
-	r.borrowed.Store(theirs, true)
+	r.borrowed.Store(key, theirs)
 	if !r.readOnly { // writing it again marks it as used
 		r.uploads.Go(func() { _ = r.request(func(ctx context.Context) error { return r.putRecord(ctx, theirs) }) })
 	}
@@ -224,7 +237,11 @@ func (r *remote) upload(record *Record) error {
 		}); err != nil {
 			return err
 		}
-		return r.request(func(ctx context.Context) error { return r.putRecord(ctx, record) })
+		err = r.request(func(ctx context.Context) error { return r.putRecord(ctx, record) })
+		if err == nil && (theirs == nil || !slices.Equal(theirs.AllFiles(), record.AllFiles())) {
+			r.uploaded.Store(record.Key, true)
+		}
+		return err
 	})
 }
 
@@ -259,7 +276,7 @@ func (r *remote) close(ctx context.Context) {
 	slow.Stop()
 	r.stop()
 	// A borrowed record that was downloaded whole now hits without the remote.
-	for item := range r.borrowed.Range {
+	for _, item := range r.borrowed.Range {
 		if record := item.(*Record); ctx.Err() == nil && len(r.local.lacking(ctx, record)) == 0 && r.local.Peek(ctx, record.Key) == nil {
 			_ = r.local.putRecord(ctx, record)
 		}

@@ -280,8 +280,14 @@ func (b *builder) mismatch(f Field, s source) string {
 	case s.file != "" && !from.IsResult(s.file):
 		return fmt.Sprintf("names %q, which stage %q does not write; %s", s.file, s.node.name, syntax.Suggest(s.file, results))
 	case s.file == "" && f.File != "" && !from.IsResult(f.File) && from.Makes != KindFiles:
-		makers := slices.DeleteFunc(slices.Clone(b.types), func(t *Type) bool { return !t.IsResult(f.File) }).Names()
-		return fmt.Sprintf("needs %s, which stage %q does not write; give it a file, or a stage that uses %s", f.File, s.node.name, strings.Join(makers, " or "))
+		fix := "give it a file"
+		if results != nil {
+			fix = fmt.Sprintf("name one of its results, as in %s/%s, or %s", s.node.name, results[0], fix)
+		}
+		if makers := slices.DeleteFunc(slices.Clone(b.types), func(t *Type) bool { return t.Makes == KindFiles || !t.IsResult(f.File) }).Names(); makers != nil {
+			fix += " or a stage that uses " + strings.Join(makers, " or ")
+		}
+		return fmt.Sprintf("needs %s, which stage %q does not write; %s", f.File, s.node.name, fix)
 	case s.file == "" && slices.Contains(f.Kinds, from.Makes), takesFiles && (f.File != "" || s.file != ""), slices.Contains(f.Kinds, KindAny):
 		return ""
 	case takesFiles && results != nil:

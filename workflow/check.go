@@ -145,3 +145,16 @@ func (g *Graph) measured() map[*node]bool {
 	}
 	return nodes
 }
+
+// unreadable tells of the checks on metrics that a finished node lacks.
+func (g *Graph) unreadable(n *node, e *Entry) (problems []string) {
+	for _, c := range g.checks {
+		if c.stage != n.name || c.measures() || !c.where.has(n.sweep) {
+			continue
+		}
+		if _, missing := c.read(e); missing != "" {
+			problems = append(problems, "a check will fail: "+missing)
+		}
+	}
+	return slices.Compact(problems)
+}

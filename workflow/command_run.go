@@ -8,8 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pollux/pollux/artifacts"
@@ -47,7 +49,7 @@ func (c command) Run(job *Job) error {
 			return fmt.Errorf("the command wrote to its input %s, so nothing was stored; the original is unharmed. Copy it to the working folder first", name)
 		}
 	}
-	return box.collect()
+	return box.collect(c)
 }
 
 func (s *sandbox) prepare(c command) error {
@@ -147,7 +149,7 @@ func (input Input) writeIndex(out io.Writer) error {
 }
 
 // collect moves $out into the cache. A link gives the content of its file.
-func (s *sandbox) collect() error {
+func (s *sandbox) collect(c command) error {
 	if info, err := os.Lstat(s.out); err != nil || !info.IsDir() {
 		return errors.New("$out must stay a folder of its own; the command removed it, or made it a link")
 	}
@@ -170,10 +172,37 @@ func (s *sandbox) collect() error {
 		}
 		return nil
 	})
+	// A script that names TMPDIR means to leave files there.
+	if err == nil && names == nil && !strings.Contains(c.Script, "TMPDIR") {
+		if strays := s.strays(); strays != nil {
+			return fmt.Errorf("the command left $out empty, and wrote %s in its working folder, which is not kept; write results into $out, or delete them if they are none", strings.Join(strays, ", "))
+		}
+	}
 	for _, name := range names {
 		if err == nil {
 			_, err = s.Move(name, filepath.Join(s.out, name))
 		}
 	}
 	return err
+}
+
+// temporary matches hidden names, and those that mktemp, Python and R make up.
+var temporary = regexp.MustCompile(`^(\.|R?tmp|__pycache__$)`)
+
+// strays names the first few files in the working folder that look like results.
+func (s *sandbox) strays() (names []string) {
+	_ = fs.WalkDir(os.DirFS(s.work), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || len(names) == 5:
+			return fs.SkipAll
+		case name != "." && temporary.MatchString(entry.Name()):
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+		case entry.Type().IsRegular():
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names
 }

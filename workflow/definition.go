@@ -1,6 +1,8 @@
 package workflow
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -178,7 +180,13 @@ func (d *definition) param(pos syntax.Pos, name string) *param {
 	for _, p := range d.params {
 		names = append(names, p.name.Text)
 	}
-	d.Add(pos, "no parameter %q is declared under params; %s", name, syntax.Suggest(name, names))
+	fix := syntax.Suggest(name, names)
+	for _, s := range slices.Backward(d.stages) {
+		if value := cmp.Or(s.body.Get("with"), &syntax.Node{}).Get(name); value != nil && pos.IsFlag() && !strings.Contains(value.Flat(), "$") {
+			fix = fmt.Sprintf("to vary that of stage %q, add %s: %s under params, and write %[2]s: $%[2]s under the stage's with", s.name.Text, name, value.Flat())
+		}
+	}
+	d.Add(pos, "no parameter %q is declared under params; %s", name, fix)
 	return nil
 }
 

@@ -84,6 +84,8 @@ func (p *planner) forecast(ctx context.Context, n *node) (Forecast, error) {
 		if f.Action = "cached"; n.volatile() {
 			f.Why = []string{"the run will ask the server whether that is current"}
 		}
+		s.entry.describe(n, p.records[n])
+		f.Why = append(f.Why, p.graph.unreadable(n, s.entry)...)
 		return f, nil
 	case p.measured[n]:
 		f.Why = []string{"its time or memory is checked"}

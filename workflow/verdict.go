@@ -178,6 +178,11 @@ func (c check) decide(v *Verdict, r rule, own, reference *reading) {
 			v.Message = fmt.Sprintf("is a mean over %v, but the baseline's is over %v", own.over, reference.over)
 			return
 		}
+		if r.field == "max_drop" && !r.relative && reference.value != 0 && r.limit >= math.Abs(reference.value) {
+			v.Reference = &reference.value
+			v.Message = fmt.Sprintf("may drop by %s, which is all of the baseline's %s; give a smaller max_drop, or a percentage such as 2%%", c.format(r.limit), c.format(reference.value))
+			return
+		}
 		margin := r.limit
 		if r.relative {
 			margin *= math.Abs(reference.value)

@@ -21,6 +21,9 @@ func documents(record *workflow.RunRecord) map[string][]byte {
 	return files
 }
 
+// title tells apart the checks on one metric.
+func title(v workflow.Verdict) string { return v.Name() + " " + v.Rule }
+
 func explanation(v workflow.Verdict) string {
 	if v.Changes == nil {
 		return v.Message
@@ -66,7 +69,7 @@ type (
 func junit(record *workflow.RunRecord) []byte {
 	suite := testSuite{Name: record.Workflow}
 	for _, v := range verdicts(record) {
-		c := testCase{Name: v.Name() + " " + v.Rule, Class: record.Workflow, Output: v.Message}
+		c := testCase{Name: title(v), Class: record.Workflow, Output: v.Message}
 		switch v.Status {
 		case workflow.Failed:
 			c.Failure, suite.Failures = &testMessage{explanation(v)}, suite.Failures+1
@@ -93,7 +96,7 @@ func markdown(record *workflow.RunRecord) []byte {
 		if statuses = append(statuses, v.Status); v.Status == workflow.Failed {
 			rows, status = &failures, "**failed**"
 		}
-		fmt.Fprintf(rows, "| %s | %s | %s |\n", markdownText(v.Name()), status, markdownText(explanation(v)))
+		fmt.Fprintf(rows, "| %s | %s | %s |\n", markdownText(title(v)), status, markdownText(explanation(v)))
 	}
 	return fmt.Appendf(nil, "### %s: %s\n\n| Check | Status | Finding |\n|---|---|---|\n%s%s\nStages: %s.\n", markdownText(record.Workflow), counted(statuses), &failures, &others, tally(record))
 }

@@ -112,6 +112,9 @@ func (f *cacheFlags) open(ctx context.Context, log hclog.Logger) (*artifacts.Cac
 }
 
 func openRemote(address string) (artifacts.Backend, error) {
+	if strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://") {
+		return nil, errors.New("write the remote as s3://bucket/prefix, and put the server's http://host:port in AWS_ENDPOINT_URL")
+	}
 	if strings.Contains(address, "://") {
 		settings, err := s3.SettingsFromEnvironment()
 		if err != nil {

@@ -68,7 +68,7 @@ func (a *app) repeatCommand() *cobra.Command {
 		flags.force = slices.DeleteFunc(graph.Stages(), func(name string) bool {
 			return slices.ContainsFunc(before.Stages, func(e *workflow.Entry) bool { return e.Name == name && e.Sources != nil })
 		})
-		now, err := a.execute(ctx, graph, &flags)
+		now, _, err := a.execute(ctx, graph, &flags)
 		if now == nil {
 			return err
 		} else if err != nil && !errors.Is(err, workflow.ErrCheckFailed) {

@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/pollux/pollux/artifacts"
 	"github.com/pollux/pollux/configs"
 	"github.com/pollux/pollux/workflow"
 )
@@ -41,9 +44,21 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 func (f *runFlags) options() (workflow.Options, error) {
 	options, err := f.limitFlags.options()
 	if err == nil {
-		err = f.cluster.apply(&options)
+		err = cmp.Or(f.cluster.apply(&options), f.checkBaseline())
 	}
 	return options, err
+}
+
+// checkBaseline refuses the record that the run will replace, as each run would then lower the bar for the next.
+func (f *runFlags) checkBaseline() error {
+	baseline, err := os.Stat(f.baseline)
+	record := filepath.Join(cmp.Or(f.out, "results"), workflow.RecordFile)
+	for _, path := range []string{record, filepath.Dir(record)} {
+		if own, ownErr := os.Stat(path); err == nil && ownErr == nil && os.SameFile(baseline, own) {
+			return fmt.Errorf("this run would overwrite its baseline; keep a copy with cp %s baseline.json, and name that", record)
+		}
+	}
+	return nil
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -120,21 +135,34 @@ func (f *fieldFlag) Set(text string) error {
 }
 
 func (a *app) run(ctx context.Context, graph *workflow.Graph, flags *runFlags) error {
-	record, err := a.execute(ctx, graph, flags)
+	record, traffic, err := a.execute(ctx, graph, flags)
 	if record == nil {
 		return err
 	}
 	return failed(errors.Join(err, show(a, record, func(w io.Writer) {
 		summarise(w, record)
-		fmt.Fprintf(w, "\n%s; results are in %s\n", tally(record), cmp.Or(flags.out, "results"))
+		fmt.Fprintf(w, "\n%s%s; results are in %s\n", tally(record), traffic, cmp.Or(flags.out, "results"))
 	})))
 }
 
+// trafficText counts the stages whose results came from the remote, and went to it.
+func trafficText(record *workflow.RunRecord, cache *artifacts.Cache) string {
+	borrowed, uploaded := 0, 0
+	for _, e := range record.Stages {
+		if cache.Uploaded(e.Key) {
+			uploaded++
+		} else if e.Status == workflow.Cached && cache.Borrowed(e.Key) {
+			borrowed++
+		}
+	}
+	return fmt.Sprintf("; %d from the remote, %d uploaded", borrowed, uploaded)
+}
+
 // execute returns no record if the run could not start. Its error names all that failed.
-func (a *app) execute(ctx context.Context, graph *workflow.Graph, flags *runFlags) (record *workflow.RunRecord, err error) {
+func (a *app) execute(ctx context.Context, graph *workflow.Graph, flags *runFlags) (record *workflow.RunRecord, traffic string, err error) {
 	options, err := flags.options()
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	if options.Memory > 0 {
 		debug.SetMemoryLimit(max(options.Memory, 64<<20))
@@ -152,7 +180,10 @@ func (a *app) execute(ctx context.Context, graph *workflow.Graph, flags *runFlag
 	}
 	display.close()
 	if record == nil {
-		return nil, err
+		return nil, "", err
+	}
+	if flags.address() != "" {
+		traffic = trafficText(record, options.Cache)
 	}
 	var failures []error
 	for _, e := range record.Stages {
@@ -168,5 +199,5 @@ func (a *app) execute(ctx context.Context, graph *workflow.Graph, flags *runFlag
 	if errors.Is(err, workflow.ErrFailed) || errors.Is(err, workflow.ErrCheckFailed) {
 		err = nil
 	}
-	return record, errors.Join(append(failures, err)...)
+	return record, traffic, errors.Join(append(failures, err)...)
 }

@@ -98,13 +98,18 @@ func (a *app) showCommand() *cobra.Command {
 			return fmt.Errorf("the run has no stage %q; pollux show %s lists them", args[0], r.ID)
 		}
 		return show(a, entries, func(w io.Writer) {
-			for _, e := range entries {
+			for i, e := range entries {
+				if i > 0 {
+					fmt.Fprintln(w)
+				}
 				writeEntry(w, e)
 				var log bytes.Buffer
 				if e.Log != nil && cache.Read(ctx, *e.Log, artifacts.CopyTo(&log)) != nil {
 					log.WriteString("(its log is not in the local cache)\n")
 				}
-				fmt.Fprintf(w, "\n%s\n", &log)
+				if text := strings.TrimRight(log.String(), "\r\n"); text != "" {
+					fmt.Fprintf(w, "\n%s\n", text)
+				}
 			}
 		})
 	})

@@ -94,7 +94,7 @@ func summarise(w io.Writer, record *workflow.RunRecord) {
 		fmt.Fprintln(w, "\nCHECK\tSTATUS\tFINDING")
 	}
 	for _, v := range record.Checks {
-		fmt.Fprintf(w, "%s\t%s\t%s\n", v.Name(), v.Status, explanation(v))
+		fmt.Fprintf(w, "%s\t%s\t%s\n", title(v), v.Status, explanation(v))
 	}
 }
 

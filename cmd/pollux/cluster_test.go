@@ -26,12 +26,17 @@ func realSlurm() string { return os.Getenv("POLLUX_TEST_SLURM") }
 // fakeSlurm puts testdata/fake_slurm on a script's PATH, with its files in the folder slurm.
 func fakeSlurm(ts *testscript.TestScript, _ bool, _ []string) {
 	folder := ts.MkAbs("slurm")
-	ts.Check(os.MkdirAll(folder, 0o777))
-	for _, name := range []string{"sbatch", "squeue", "scancel", "sinfo", "scontrol"} {
-		ts.Check(os.Symlink(filepath.Join(ts.Getenv("ROOT"), "cmd/pollux/testdata/fake_slurm"), filepath.Join(folder, name)))
-	}
+	ts.Check(installFakeSlurm(ts.Getenv("ROOT"), folder))
 	ts.Setenv("FAKE_SLURM", folder)
 	ts.Setenv("PATH", folder+":"+ts.Getenv("PATH"))
+}
+
+func installFakeSlurm(root, folder string) error {
+	err := os.MkdirAll(folder, 0o777)
+	for _, name := range []string{"sbatch", "squeue", "scancel", "sinfo", "scontrol"} {
+		err = errors.Join(err, os.Symlink(filepath.Join(root, "cmd/pollux/testdata/fake_slurm"), filepath.Join(folder, name)))
+	}
+	return err
 }
 
 // tally adds up the first N powers of two in a tree of transient terms, each a file of termBytes.

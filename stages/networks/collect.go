@@ -45,6 +45,9 @@ func (c collect) Run(job *workflow.Job) error {
 	if err != nil {
 		return err
 	}
+	if err := checkColumns(job, files); err != nil {
+		return err
+	}
 	if candidates, err = c.name(candidates); err != nil {
 		return err
 	}

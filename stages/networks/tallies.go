@@ -3,6 +3,7 @@ package networks
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/pollux/pollux/stages/internal/table"
@@ -43,6 +44,25 @@ func noteTallies(job *workflow.Job, files []parsed) {
 			job.Note("%s: a spreadsheet has turned genes into dates, first on lines %s; they match no gene until you mend them", file.Name, table.Few(file.Tally.Dates))
 		}
 	}
+}
+
+// checkColumns names the files to which columns did not apply, and fails if it applied to none.
+func checkColumns(job *workflow.Job, files []parsed) error {
+	var others []string
+	for _, file := range files {
+		absent := file.Tally.Absent
+		if absent == "" {
+			continue
+		}
+		if others == nil && !slices.ContainsFunc(files, func(f parsed) bool { return f.Tally.Absent == "" && f.Tally.Used(absent) }) {
+			return fmt.Errorf("no file has all the names in columns: %s has no column %q, and without columns has %s", file.Name, absent, file.Tally.Layout)
+		}
+		others = append(others, file.Name)
+	}
+	if others != nil {
+		job.Note("read as usual, as they lack a name in columns: %s", table.Few(others))
+	}
+	return nil
 }
 
 func writeTallies(out io.Writer, files []parsed) error {

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"fmt"
 	"io"
 	"regexp"
 	"strings"
@@ -12,13 +13,19 @@ var evidenceHeading = regexp.MustCompile(`(?i)evidence|type|source|kind|system|r
 
 // readTable reads two genes and perhaps a weight from each row. A row goes
 // into a network for each of the values, between ; or |, of the column to split by.
-func (p *parser) readTable() error {
+func (p *parser) readTable() (err error) {
+	rows := 0
+	defer func() {
+		if err != nil && rows < 3 { // a file of notes fails at once
+			err = fmt.Errorf("%w; if this is not a network, move it or use exclude", err)
+		}
+	}()
 	l, err := findLayout(p.Reader, p.Options)
 	if err != nil {
 		return err
 	}
 	p.Layout = l.String()
-	rows, short, namesEvidence := 0, []int{}, evidenceHeading.MatchString(l.header.Field(l.split))
+	short, namesEvidence := []int{}, evidenceHeading.MatchString(l.header.Field(l.split))
 	for p.Next() {
 		if len(p.Fields) <= max(l.from, l.to, l.split) {
 			return p.Errorf("the row is cut short: expected %s, found %q", l, p.Fields)

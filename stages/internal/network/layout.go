@@ -53,6 +53,28 @@ var (
 	notAlphanumeric = regexp.MustCompile(`[^a-z0-9]`)
 )
 
+// A table's only other number is the weight if its heading speaks of a strength, and of nothing that is better when smaller.
+var (
+	strengthWord = regexp.MustCompile(`(?i)score|weight|importance|confidence|strength|correlation|similarity|likelihood|affinity|pearson|spearman`)
+	doubtWord    = regexp.MustCompile(`(?i)(^|[^a-z])([pqe]|se|sd|std|evalue)([^a-z]|$)|[pq]val|padj|adjp|fdr|signif|rank|dist|dissim|error|interval`)
+)
+
+func isStrength(heading string) bool {
+	return strengthWord.MatchString(heading) && !doubtWord.MatchString(heading)
+}
+
+// absentColumn returns a name among the columns that is nowhere at the top of the file, if there is one.
+func absentColumn(r *table.Reader, columns []string) string {
+	top := append([]table.Row{r.Comment}, r.Ahead[:min(len(r.Ahead), mostTitles+1)]...)
+	for _, column := range columns {
+		isEmpty := len(r.Ahead) == 0 || len(r.Ahead) == 1 && isHeader(r.Ahead[0], nil, columns)
+		if !isEmpty && !table.IsNumber(column) && !slices.ContainsFunc(top, func(row table.Row) bool { return row.Find(column) >= 0 }) {
+			return column
+		}
+	}
+	return ""
+}
+
 func columnsMatching(row table.Row, heading *regexp.Regexp) (columns []int) {
 	for i, field := range row.Fields {
 		if heading.MatchString(notAlphanumeric.ReplaceAllString(strings.ToLower(field), "")) {
@@ -98,6 +120,7 @@ func findLayout(r *table.Reader, options Options) (layout, error) {
 	ofType := slices.DeleteFunc(slices.Clone(genes), func(i int) bool {
 		return !strings.Contains(strings.ToLower(l.header.Fields[i]), strings.Replace(options.IDType, "auto", "symbol", 1))
 	})
+	numbers := otherNumbers(l.header, first, append(genes, l.split))
 	switch {
 	case len(at) > 0:
 		l.from, l.to, l.weight = at[0], at[1], append(at, -1)[2]
@@ -112,7 +135,7 @@ func findLayout(r *table.Reader, options Options) (layout, error) {
 		l.width = 3
 	case len(genes) == 2 && len(weights) == 1:
 		l.from, l.to, l.weight = genes[0], genes[1], weights[0]
-	case len(genes) == 2 && len(weights) == 0 && !hasOtherNumbers(l.header, first, append(genes, l.split)):
+	case len(genes) == 2 && len(weights) == 0 && len(numbers) == 0:
 		l.from, l.to, l.weight = genes[0], genes[1], -1
 	case len(genes) == 4 && len(weights) == 0 && len(ofType) == 2:
 		l.from, l.to, l.weight = ofType[0], ofType[1], -1
@@ -120,8 +143,12 @@ func findLayout(r *table.Reader, options Options) (layout, error) {
 		l.from, l.to, l.weight = 1, 2, -1
 	case l.header.Width() == 3 && slices.Equal(weights, []int{2}):
 		l.width = 3
+	case len(genes) == 2 && len(numbers) == 1 && isStrength(l.header.Field(numbers[0])):
+		l.from, l.to, l.weight = genes[0], genes[1], numbers[0]
+	case l.header.Width() == 3 && l.split < 0 && slices.Contains(numbers, 2) && isStrength(l.header.Field(2)):
+		l.width = 3
 	default:
-		return l, r.ErrorAt(l.header.Line, "cannot tell which of the columns %q to read; %s", l.header.Fields, fix)
+		return l, r.ErrorAt(l.header.Line, "cannot tell which of the columns %q to read; rename the column of edge strengths to weight, or %s", l.header.Fields, fix)
 	}
 	if len(options.Columns) == 0 && targetFirst.MatchString(l.header.Field(l.from)) {
 		l.from, l.to = l.to, l.from
@@ -149,19 +176,20 @@ func countsRows(rows []table.Row) bool {
 	return true
 }
 
-// hasOtherNumbers reports whether a named column besides the genes' could be a weight.
-func hasOtherNumbers(header, row table.Row, genes []int) bool {
+// otherNumbers returns the named columns besides the genes' that could be a weight.
+func otherNumbers(header, row table.Row, genes []int) (columns []int) {
 	for i, field := range row.Fields {
 		if !slices.Contains(genes, i) && header.Field(i) != "" && table.IsNumber(field) {
-			return true
+			columns = append(columns, i)
 		}
 	}
-	return false
+	return columns
 }
+
+const mostTitles = 5
 
 // takeHeader removes the header, if there is one, and any titles from the rows ahead.
 func takeHeader(r *table.Reader, options Options) table.Row {
-	const mostTitles = 5
 	if options.Header != "no" {
 		for i, row := range r.Ahead[:min(len(r.Ahead), mostTitles+1)] {
 			if row.Width() > 1 && (options.Header == "yes" || isHeader(row, r.Ahead[i+1:], options.namedColumns())) {
@@ -205,6 +233,9 @@ func isHeader(row table.Row, below []table.Row, columns []string) bool {
 		return !table.IsMissing(names[i]) && !slices.ContainsFunc(below, func(r table.Row) bool { return !table.IsNumber(r.Field(i)) })
 	}
 	if len(names) > 2 && len(columnsMatching(row, weightHeading)) > 0 && len(names) <= below[0].Width() || numbers(0) && numbers(1) && len(names) == below[0].Width() {
+		return true
+	}
+	if usual && len(columns) == 0 && len(names) > 3 && slices.ContainsFunc(names[2:], isStrength) {
 		return true
 	}
 	// Genes can be called A and B, or gene1 and gene2, but then others look like them.

@@ -1,9 +1,11 @@
 package network
 
 import (
+	"fmt"
 	"io"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +17,7 @@ import (
 type Options struct {
 	Directed bool `json:"directed,omitempty"`
 	// Columns gives the two gene columns and perhaps the weight's, by name or counting from 1.
+	// A file that lacks one of the names is read without them.
 	Columns []string `json:"columns,omitempty"`
 	// Header is "yes", "no" or "auto".
 	Header string `json:"header,omitempty"`
@@ -42,6 +45,13 @@ type Tally struct {
 	// Layout tells how the file was read, and Dates on which lines a gene's name has become a date.
 	Layout string `json:"layout"`
 	Dates  []int  `json:"dates"`
+	// Absent is the name among the Columns that the file lacks.
+	Absent string `json:"absent,omitempty"`
+}
+
+// Used reports whether the file was read by a column of that name.
+func (t Tally) Used(column string) bool {
+	return regexp.MustCompile(`(?i) (in|and) ` + regexp.QuoteMeta(strings.ToValidUTF8(column, "")) + `(,| and |$)`).MatchString(t.Layout)
 }
 
 // A Part is one of a file's networks. The only one has no name.
@@ -55,18 +65,17 @@ type Part struct {
 func Read(name string, file io.Reader, options Options, emit func(Part) error) (Tally, error) {
 	p, err := table.Read(name, file, func(r *table.Reader) (*parser, error) {
 		p := &parser{Reader: r, Options: options, builder: Builder{Directed: options.Directed}, piles: map[string]*namedPile{}}
-		switch {
-		case options.SIF:
+		if options.SIF {
 			return p, p.readSIF()
-		case options.Columns != nil && options.MinScore > 0:
-			return p, p.ErrorAt(1, "with columns, the file is read as a plain table, so use min_weight in place of min_score")
-		case options.Columns != nil:
-		case isBioGRID(r):
-			return p, p.readBioGRID()
-		case isSTRING(r):
-			return p, p.readSTRING()
 		}
-		return p, p.readTable()
+		if p.Absent = absentColumn(r, p.Columns); p.Absent != "" {
+			p.Columns = nil
+		}
+		err := p.readColumns()
+		if err != nil && p.Absent != "" {
+			err = fmt.Errorf("%w (columns was not applied, as the file has no column %q)", err, p.Absent)
+		}
+		return p, err
 	})
 	if err != nil {
 		return Tally{}, err
@@ -96,6 +105,19 @@ type parser struct {
 	// Files are often sorted by their first gene.
 	lastFrom   string
 	lastNumber int32
+}
+
+func (p *parser) readColumns() error {
+	switch {
+	case p.Columns != nil && p.MinScore > 0:
+		return p.ErrorAt(1, "with columns, the file is read as a plain table, so use min_weight in place of min_score")
+	case p.Columns != nil:
+	case isBioGRID(p.Reader):
+		return p.readBioGRID()
+	case isSTRING(p.Reader):
+		return p.readSTRING()
+	}
+	return p.readTable()
 }
 
 type namedPile struct {
