@@ -2,16 +2,11 @@
 package stages
 
 import (
-	"slices"
-	"time"
-
 	"github.com/pollux/pollux/stages/andes"
 	"github.com/pollux/pollux/stages/annotations"
 	"github.com/pollux/pollux/stages/benchmark"
 	"github.com/pollux/pollux/stages/download"
 	"github.com/pollux/pollux/stages/gemini"
-	"github.com/pollux/pollux/stages/internal/linalg"
-	"github.com/pollux/pollux/stages/internal/simd"
 	"github.com/pollux/pollux/stages/networks"
 	"github.com/pollux/pollux/stages/neural"
 	"github.com/pollux/pollux/stages/predict"
@@ -24,7 +19,7 @@ import (
 
 // All returns the types, roughly in the order of use.
 func All() workflow.Catalogue {
-	return slices.Concat(workflow.Catalogue{
+	return workflow.Catalogue{
 		simulate.Type,
 		download.Any,
 		download.BioGRID,
@@ -44,7 +39,6 @@ func All() workflow.Catalogue {
 		neural.Autoencoder,
 		neural.ETNA,
 		neural.BIONIC,
-	}, workflow.Catalogue{
 		predict.Type,
 		predict.Annotate,
 		andes.Compare,
@@ -55,25 +49,5 @@ func All() workflow.Catalogue {
 		benchmark.Resnik,
 		summary.Type,
 		report.Type,
-	})
-}
-
-// Pace times a small matrix product, and returns how many times longer that took than on
-// the processor that the stages' estimates are for.
-func Pace() float64 {
-	const size, reference = 384, 230e9 // operations a second, on one core
-	a, product, best := linalg.New(size, size), linalg.New(size, size), time.Hour
-	for range 5 {
-		started := time.Now()
-		linalg.Mul(product, a, a)
-		best = min(best, time.Since(started))
 	}
-	pace := best.Seconds() * reference / (2 * size * size * size)
-	if !simd.CanNarrow() { // which doubles the speed of about a third of the work
-		pace *= 1.3
-	}
-	return pace
 }
-
-// Kernels names the instruction set that the stages use on this processor.
-func Kernels() string { return simd.Name() }

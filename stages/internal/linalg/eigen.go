@@ -32,7 +32,7 @@ func subspaceWidth(n, d int) int { return min(n, RoundUp(d+max(32, d/4), simd.La
 func EigenBytes(n, d int) int64 {
 	p := int64(subspaceWidth(n, d))
 	if isDirect(n, d) {
-		return 4 * int64(n) * int64(d+512)
+		return directBytes(n, d)
 	}
 	return 4*4*int64(n)*(p+2*simd.Lanes) + 6*8*p*p
 }
@@ -42,11 +42,10 @@ func isDirect(n, d int) bool { return 8*subspaceWidth(n, d) >= n }
 
 // EigenSeconds is about the time of TopEigen on one core.
 func EigenSeconds(n, d int) float64 {
-	square := float64(n) * float64(n)
 	if isDirect(n, d) {
-		return square * (float64(n)/20e9 + float64(d)/60e9)
+		return directSeconds(n, d)
 	}
-	return square * float64(subspaceWidth(n, d)) / 4e9
+	return float64(n) * float64(n) * float64(subspaceWidth(n, d)) / 4e9
 }
 
 // TopEigen returns the d largest eigenvalues of the positive semi-definite a, in
