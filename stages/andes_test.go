@@ -177,3 +177,15 @@ func TestTheOverlapTestIsTheSameFromEitherSide(t *testing.T) {
   b: {uses: andes.compare, in: {embedding: ./andes/embedding.tsv, against: @, sets: ./andes/b.gmt}, with: {method: hypergeometric}}`, "@", list))
 	wantColumn(t, "p", column(t, r.path("b/matches.tsv"), "p", "set"), column(t, r.path("a/matches.tsv"), "p", "against"))
 }
+
+func TestOneResultOfAStageBringsThoseThatBelongToIt(t *testing.T) {
+	r := runWorkflow(t, `stages:
+  c:      {uses: andes.compare, in: {embedding: ./andes/embedding.tsv, sets: ./andes/b.gmt, against: ./andes/b.gmt}, with: {draws: 20}}
+  copy:   {in: {c: c}, run: 'cp "$c"/* "$out"'}
+  truth:  {run: 'printf "B0\tB1\nB1\tB0\n" > "$out/truth.tsv"'}
+  own:    {uses: benchmark.matching, in: {scores: c/z.tsv, truth: truth/truth.tsv}}
+  copied: {uses: benchmark.matching, in: {scores: copy/z.tsv, truth: truth/truth.tsv}}`)
+	if own, copied := r.entry("own").Inputs["sizes"], r.entry("copied").Inputs["sizes"]; len(own) != 1 || copied != nil {
+		t.Errorf("the sizes are %v beside a stage's result, and %v beside a command's", own, copied)
+	}
+}

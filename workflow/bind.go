@@ -102,7 +102,9 @@ func (b *binder) member(ctx context.Context, input binding, s source, recordOf f
 	}
 	file := m.File(wanted)
 	if input.implied {
-		if file = m.File(input.File); s.file != "" || m.Lone || !Given(file) {
+		// A stage type's results belong together. The files of a folder or a command need not, so one that is picked stands alone.
+		picked := s.file != "" && (s.node == nil || s.node.typ == commandType)
+		if file = m.File(input.File); picked || m.Lone || !Given(file) {
 			return Member{}, nil
 		}
 	}
