@@ -1,6 +1,7 @@
 package stages_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -29,18 +30,39 @@ func relabelled(t *testing.T, sets []geneset.Set, genes []string) string {
 	for i, j := range rand.New(rand.NewPCG(1, 2)).Perm(len(genes)) {
 		heirs[genes[i]] = genes[j]
 	}
+	return rewritten(t, sets, func(gene string) string { return cmp.Or(heirs[gene], gene) })
+}
+
+// rewritten writes a GMT file with each gene replaced, or left out where its heir is "".
+func rewritten(t *testing.T, sets []geneset.Set, heir func(gene string) string) string {
 	var text strings.Builder
 	for _, set := range sets {
-		text.WriteString(set.Name + "\t" + set.Description)
+		var genes []string
 		for _, gene := range set.Genes {
-			if heir, swapped := heirs[gene]; swapped {
-				gene = heir
+			if gene = heir(gene); gene != "" {
+				genes = append(genes, gene)
 			}
-			text.WriteString("\t" + gene)
 		}
-		text.WriteString("\n")
+		if genes != nil {
+			fmt.Fprintf(&text, "%s\t%s\t%s\n", set.Name, set.Description, strings.Join(genes, "\t"))
+		}
 	}
 	return filepath.Join(folderOf(t, "labels.gmt", text.String()), "labels.gmt")
+}
+
+func unchanged(gene string) string { return gene }
+
+// randomSets have so many genes, in turn.
+func randomSets(name string, genes []string, count int, sizes ...int) (sets []geneset.Set) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for i := range count {
+		set := geneset.Set{Name: fmt.Sprint(name, i)}
+		for _, gene := range rng.Perm(len(genes))[:sizes[i%len(sizes)]] {
+			set.Genes = append(set.Genes, genes[gene])
+		}
+		sets = append(sets, set)
+	}
+	return sets
 }
 
 // crossValidation has noisy networks, so that many predictions are in doubt.
@@ -77,6 +99,153 @@ func TestTheTestFoldsLabelsChangeNoneOfItsPredictions(t *testing.T) {
 			t.Errorf("the training labels do not reach the predictions in %s", stage)
 		}
 	}
+}
+
+func TestTheNumberOfTheTestFoldsLabelsChangesNoneOfItsPredictions(t *testing.T) {
+	l := newLab(t)
+	r := l.mustRun(kernelOnly)
+	genes := strings.Fields(r.text("sim/genes.txt"))
+	sets := append(randomSets("small", genes, 90, 1, 2, 3), golden.Read(t, r.path("sim/sets.gmt"), geneset.ReadGMT)...)
+	firstFold := func(labels string) (probabilities map[[2]string]string, tested []string) {
+		probabilities = map[[2]string]string{}
+		for _, row := range l.mustRun(kernelOnly, "labels="+labels, "top=1000").rows("kernel/predictions.tsv") {
+			if row[5] == "1" {
+				probabilities[[2]string{row[0], row[2]}], tested = row[4], append(tested, row[0])
+			}
+		}
+		return probabilities, slices.Compact(tested)
+	}
+	before, tested := firstFold(rewritten(t, sets, unchanged))
+	more := randomSets("new", tested, 20, 1, 5)
+	for _, set := range sets {
+		set.Genes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(set.Genes, tested[:10]))))
+		more = append(more, set)
+	}
+	for change, labels := range map[string]string{
+		"adding": rewritten(t, more, unchanged),
+		"deleting": rewritten(t, sets, func(gene string) string {
+			if slices.Contains(tested, gene) {
+				return ""
+			}
+			return gene
+		}),
+	} {
+		after, _ := firstFold(labels)
+		var same, other int
+		for pair, p := range after {
+			if before[pair] == p {
+				same++
+			} else if before[pair] != "" {
+				other++
+			}
+		}
+		// Some labels come or go altogether.
+		if other > 0 || same < len(before)/2 || len(after) == len(before) {
+			t.Errorf("%s the test genes' labels changes %d of %d probabilities, keeps %d, and leaves %d", change, other, len(before), same, len(after))
+		}
+	}
+}
+
+const kernelOnly = `
+params: {labels: sim, top: 0}
+stages:
+  sim:      {uses: simulate, with: {genes: 600, networks: 4, degree: 8}}
+  kernel:   {uses: predict,  in: {networks: sim, labels: $labels}, with: {model: kernel, folds: 3, top: $top, known: true}}
+  annotate: {uses: annotate, in: {networks: sim, labels: $labels}, with: {top: 30}}
+`
+
+// wantAtMost checks annotate's best probability for the labels whose names start so.
+func (r run) wantAtMost(prefix string, most float64) {
+	rows := r.rows("annotate/predictions.tsv")
+	best := rows[slices.IndexFunc(rows, func(row []string) bool { return strings.HasPrefix(row[1], prefix) })]
+	p, err := strconv.ParseFloat(best[3], 64)
+	if golden.Must(r.t, err); p > most {
+		r.t.Errorf("%v is above %g", best, most)
+	}
+}
+
+func TestSmallRandomLabelsGetSmallProbabilities(t *testing.T) {
+	l := newLab(t)
+	r := l.mustRun(kernelOnly)
+	genes, large := strings.Fields(r.text("sim/genes.txt")), golden.Read(t, r.path("sim/sets.gmt"), geneset.ReadGMT)
+	for _, sizes := range [][]int{{1}, {2}, {3}, {1, 2, 2, 3}} {
+		r = l.mustRun(kernelOnly, "labels="+rewritten(t, randomSets("small", genes, 200, sizes...), unchanged))
+		r.wantCalibrated("kernel", 0.02)
+		if r.wantAtMost("small", 0.25); r.metrics("kernel")["macro_auprc"] > 0.06 {
+			t.Errorf("random labels of %v genes score %v", sizes, r.metrics("kernel"))
+		}
+	}
+	// Beside real labels, one whose genes chance to be neighbours looks real too, but never likelier than not.
+	small := randomSets("small", genes, 200, 1, 2, 2, 3)
+	r = l.mustRun(kernelOnly, "top=30", "labels="+rewritten(t, slices.Concat(small, large), unchanged))
+	r.wantAtMost("small", 0.5)
+	var expected, right float64
+	for _, row := range r.rows("kernel/predictions.tsv") {
+		if i := slices.IndexFunc(small, func(s geneset.Set) bool { return s.Name == row[2] }); i >= 0 {
+			p, err := strconv.ParseFloat(row[4], 64)
+			golden.Must(t, err)
+			if expected += p; slices.Contains(small[i].Genes, row[0]) {
+				right++
+			}
+		}
+	}
+	if t.Log(expected, right); !(math.Abs(right-expected) < 4*math.Sqrt(expected)) {
+		t.Errorf("of the small labels' held-out predictions, %g should be true, and %g are", expected, right)
+	}
+}
+
+func TestProbabilitiesHoldWhereFewGenesHaveLabels(t *testing.T) {
+	l := newLab(t)
+	r := l.mustRun(kernelOnly)
+	// One gene in five is studied, and each of its labels comes ten times over.
+	studied := randomSets("", strings.Fields(r.text("sim/genes.txt")), 1, 120)[0].Genes
+	var sets []geneset.Set
+	for i, set := range slices.Repeat(golden.Read(t, r.path("sim/sets.gmt"), geneset.ReadGMT), 10) {
+		set.Name = fmt.Sprint("label", i)
+		sets = append(sets, set)
+	}
+	r = l.mustRun(kernelOnly, "labels="+rewritten(t, sets, func(gene string) string {
+		if slices.Contains(studied, gene) {
+			return gene
+		}
+		return ""
+	}))
+	r.wantAtMost("label", 0.5)
+	for _, row := range r.rows("kernel/calibration.tsv") {
+		if p, err := strconv.ParseFloat(row[0], 64); err != nil || p > 0.55 {
+			t.Errorf("held-out predictions reach %v, though four genes in five have no label", row)
+		}
+	}
+}
+
+func TestPredictionSaysWhenItsResultsMislead(t *testing.T) {
+	var constant, sides, all strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&constant, "g%d 1 2\n", i)
+		fmt.Fprintf(&sides, "g%d g%d\n", i, (i+1)%100)
+		fmt.Fprint(&all, "\tg", i)
+	}
+	folder := folderOf(t, "constant.tsv", constant.String(), "ring.txt", sides.String(), "l.gmt", "one\t\tg1\n", "all.gmt", "all\t"+all.String()+"\n")
+	pair := folderOf(t, "net.txt", "a b\n", "l.gmt", "all\t\ta\tb\n")
+	r := runWorkflow(t, strings.NewReplacer("DIR", folder, "PAIR", pair).Replace(`
+stages:
+  ring:      {uses: networks, in: {files: DIR/ring.txt}}
+  pair:      {uses: networks, in: {files: PAIR/net.txt}}
+  tied:      {uses: predict,  in: {embedding: DIR/constant.tsv, labels: DIR/l.gmt}, with: {model: kernel}}
+  untrained: {uses: predict,  in: {embedding: DIR/constant.tsv, labels: DIR/all.gmt}, with: {epochs: 1, learning_rate: 1e-8}}
+  shares:    {uses: annotate, in: {networks: ring, embedding: DIR/constant.tsv, labels: DIR/l.gmt}}
+  empty:     {uses: annotate, in: {networks: pair, labels: PAIR/l.gmt}}
+`))
+	for stage, want := range map[string]string{
+		"tied":      "1.0 labels have true and false genes tied for the best score; as each curve starts at precision 1, that adds 0.475",
+		"untrained": "far off: of ",
+		"empty":     "there are no predictions",
+	} {
+		if notes := fmt.Sprint(r.entry(stage).Notes); !strings.Contains(notes, want) {
+			t.Errorf("%s notes %s", stage, notes)
+		}
+	}
+	wantColumn(t, "weight", column(t, r.path("shares/weights.tsv"), "weight", "network"), map[string]float64{"ring": 1, "(embedding)": 0})
 }
 
 // frequencyScores returns the max F1 and average precision of giving every gene the labels in order of their size.

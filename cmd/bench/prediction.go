@@ -21,11 +21,41 @@ func prediction(b *bench) {
 	row("yeast: edge lists to `annotate`'s table, empty cache", run("annotate", "annotate"), "", 0)
 	run("gemini", "embedding")
 	ours, theirs := run("annotate", "predict"), run("gemini", "predict")
-	row("yeast: `predict` with the kernel, five folds: "+scoresOf(ours), ours, "the MLP, "+scoresOf(theirs), theirs.seconds)
+	row("yeast: `predict` with the kernel, five folds: "+scoresOf(ours, "predict"), ours, "the MLP, "+scoresOf(theirs, "predict"), theirs.seconds)
+	b.humanPrediction()
 }
 
-func scoresOf(m measurement) string {
-	metrics := m.stage("predict").Metrics
+// humanPrediction sets the kernel beside the paper's pipeline, on 12 networks and ANDES' GO sets.
+func (b *bench) humanPrediction() {
+	const source = `
+name: human
+stages:
+  networks:
+    uses: networks
+    in: {files: [%[1]q, %[2]q], ids: %[3]q}
+    with: {id_type: entrez}
+  rwr:        {uses: rwr,        in: {networks: networks}}
+  pooling:    {uses: pooling,    in: {diffusion: rwr}}
+  clustering: {uses: clustering, in: {features: pooling}}
+  mixup:      {uses: mixup,      in: {diffusion: rwr, weights: clustering}}
+  embedding:  {uses: embedding,  in: {diffusion: mixup}, with: {dim: 400}}
+  kernel:     {uses: predict,    in: {networks: networks, labels: %[4]q}, with: {model: kernel}}
+  mlp:        {uses: predict,    in: {embedding: embedding, labels: %[4]q}}
+`
+	human, err := filepath.Abs(filepath.Join(b.data, "human"))
+	check(err)
+	file := b.path("human.yaml")
+	writeLines(file, func(w *bufio.Writer) {
+		fmt.Fprintf(w, source, human+"/networks", human+"/networks_by_symbol", human+"/ids/hsa_mapping_all.txt.gz",
+			human+"/gene_sets/hsa_experimental_eval_BP_propagated.gmt.gz")
+	})
+	b.pollux("run", file, "embedding")
+	ours, theirs := b.pollux("run", file, "kernel"), b.pollux("run", file, "mlp")
+	row("human: `predict` with the kernel, five folds: "+scoresOf(ours, "kernel"), ours, "the MLP, "+scoresOf(theirs, "mlp"), theirs.seconds)
+}
+
+func scoresOf(m measurement, stage string) string {
+	metrics := m.stage(stage).Metrics
 	return fmt.Sprintf("%.3f / %.3f / %.3f", metrics["max_f1"], metrics["micro_auprc"], metrics["macro_auprc"])
 }
 

@@ -81,6 +81,9 @@ func (a annotate) Run(job *workflow.Job) error {
 		return err
 	}
 	findings := slices.Concat(byGene...)
+	if len(findings) == 0 {
+		job.Note("there are no predictions: for every label that may be predicted, the genes that lack it are no nearer to its genes than its frequency implies, or there are none")
+	}
 	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Compare(b.Logit, a.Logit) })
 	return errors.Join(
 		d.describe(job),

@@ -33,6 +33,7 @@ type foldResult struct {
 	// Scores are for all labels, under "", and for each aspect. Those without a positive test gene are missing.
 	Scores      map[string]accuracy.Scores `json:"scores"`
 	Reliability accuracy.Reliability       `json:"reliability"`
+	Ties        accuracy.Ties              `json:"ties"`
 	// These three are the MLP's.
 	Epochs    int  `json:"epochs"`
 	BestEpoch int  `json:"best_epoch"`
@@ -66,6 +67,7 @@ func (f fold) Run(job *workflow.Job) error {
 		}
 	}
 	result.Scores, result.Reliability = evaluate(rows, positives, aspects), accuracy.Tally(rows, positives)
+	result.Ties = accuracy.FindTies(rows, positives)
 	result.Best = likeliest(logits, f.Top, func(label, column int) bool { return f.Known || !d.has(result.Genes[column], label) })
 	return workflow.WriteJSON(job, foldFile, result)
 }

@@ -49,7 +49,7 @@ type scored struct {
 
 type spec struct {
 	scored
-	Model        string  `with:"model" default:"mlp" oneof:"mlp,kernel" help:"the paper's perceptron; or kernel ridge regression, which is more accurate, calibrated, and has no settings"`
+	Model        string  `with:"model" default:"mlp" oneof:"mlp,kernel" help:"the paper's perceptron; or kernel ridge regression, which is more accurate, calibrated, and ignores the MLP's settings"`
 	Folds        int     `with:"folds" default:"5" min:"2" max:"100" help:"the number of folds"`
 	Hidden       []int   `with:"hidden" default:"200,100" min:"1" max:"100000" help:"the sizes of the MLP's hidden layers"`
 	LearningRate float64 `with:"learning_rate" default:"0.001" min:"1e-8" max:"1" help:"the step size of the MLP's Adam"`

@@ -33,6 +33,7 @@ func (s summary) Run(job *workflow.Job) error {
 		return err
 	}
 	var reliability accuracy.Reliability
+	var ties accuracy.Ties
 	folds, cutShort, unscored := make([]foldResult, len(job.Parts)), []int(nil), 0
 	for i, part := range job.Parts {
 		if folds[i], err = workflow.ReadJSON[foldResult](job, part.File(foldFile)); err != nil {
@@ -41,6 +42,7 @@ func (s summary) Run(job *workflow.Job) error {
 		if reliability.Add(folds[i].Reliability); folds[i].CutShort {
 			cutShort = append(cutShort, folds[i].Epochs)
 		}
+		ties.Labels, ties.Gain = ties.Labels+folds[i].Ties.Labels, ties.Gain+folds[i].Ties.Gain
 		if len(folds[i].Scores) == 0 {
 			unscored++
 		}
@@ -53,6 +55,15 @@ func (s summary) Run(job *workflow.Job) error {
 	}
 	if unscored > 0 {
 		job.Note("%d folds have no labelled gene, and so no scores", unscored)
+	}
+	if b, isFarOff := reliability.Worst(); isFarOff {
+		job.Note("the probabilities are far off: of %d held-out predictions near %.2f, %d are true; see %s",
+			b.Predictions, b.Expected/float64(b.Predictions), b.True, CalibrationFile)
+	}
+	// A smaller gain does not show in three decimals.
+	if scored := float64(len(folds) - unscored); ties.Gain > 0.0005*scored {
+		job.Note("in the mean fold, %.1f labels have true and false genes tied for the best score; as each curve starts at precision 1, that adds %.3f to macro_auprc",
+			float64(ties.Labels)/scored, ties.Gain/scored)
 	}
 	metrics, values := map[string]float64{}, map[string][]float64{}
 	for _, f := range folds {

@@ -1,6 +1,8 @@
 package accuracy
 
 import (
+	"math"
+
 	"github.com/pollux/pollux/stages/internal/simd"
 )
 
@@ -30,6 +32,19 @@ func Tally(logits [][]float32, positives [][]int32) (r Reliability) {
 		}
 	}
 	return r
+}
+
+// Worst returns the bin whose share of true predictions is furthest from its probability, if that is by more than 0.1 and chance.
+func (r *Reliability) Worst() (worst Bin, isFarOff bool) {
+	var most float64
+	for _, b := range r {
+		n := float64(b.Predictions)
+		p := b.Expected / n
+		if excess := math.Abs(float64(b.True)/n-p) - 0.1 - 3*math.Sqrt(p*(1-p)/n); b.Predictions > 0 && excess > most {
+			worst, most = b, excess
+		}
+	}
+	return worst, most > 0
 }
 
 // Add counts other's predictions too.

@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"sync"
 
@@ -13,7 +12,11 @@ import (
 // blockGenes is how many genes are scored side by side.
 const blockGenes = 128
 
+// leastSum is added to the sum of a gene's scores before its logarithm is taken.
+const leastSum = 0.1
+
 // The rows of the evidence for a label, which has a column for each gene of a block.
+// A training gene's are what they would be, under the same kernel, if it were not one.
 const (
 	// The regression's score, its logarithm, and the largest weight of one of the label's genes.
 	logScore = iota
@@ -47,45 +50,31 @@ type Block struct {
 	weights  linalg.Matrix
 	likeness [2]linalg.Matrix
 
-	clipped, evidence, spare linalg.Matrix
+	// owners has, for each label, the columns of the genes that have it.
+	owners [][]int32
+
+	clipped, rare, evidence, spare linalg.Matrix
 }
 
-// A rarity weighs the labels when two genes' are compared. lengths are the labelled genes' norms under it.
-type rarity struct{ weights, lengths []float32 }
-
-// weighLabels returns a rarity that heeds the smallest labels, and one that heeds all.
-func (m *Model) weighLabels() (rarities [2]rarity) {
-	for i, weigh := range [2]func(size float64) float64{
-		func(size float64) float64 { return 1 / size },
-		func(size float64) float64 { return math.Log(float64(m.trained+1) / size) },
-	} {
-		r := rarity{make([]float32, len(m.members)), make([]float32, m.labelled)}
-		for label, genes := range m.members {
-			for _, gene := range genes {
-				r.weights[label] = float32(weigh(float64(len(genes))))
-				r.lengths[gene] += r.weights[label]
-			}
-		}
-		for gene, squares := range r.lengths {
-			r.lengths[gene] = sqrt(squares)
-		}
-		rarities[i] = r
-	}
-	return rarities
+// rarities weigh the labels when two genes' are compared. One heeds the smallest labels, and one heeds all.
+var rarities = [2]func(size, genes float32) float32{
+	func(size, _ float32) float32 { return 1 / size },
+	func(size, genes float32) float32 { return log((genes + 1) / size) },
 }
 
 // eachBlock visits blocks whose Logits hold the regression's scores.
 func (m *Model) eachBlock(loop linalg.Loop, from, to int, visit func(*Block)) error {
-	blocks := sync.Pool{New: func() any { return &Block{model: m} }}
+	blocks := sync.Pool{New: func() any { return &Block{model: m, owners: make([][]int32, len(m.members))} }}
 	return linalg.Blocks(loop, to-from, blockGenes, func(first, end int) {
 		b := blocks.Get().(*Block)
 		defer blocks.Put(b)
 		b.from, b.Genes = from+first, m.order[from+first:from+end]
 		b.evidence, b.spare = b.zeros(b.evidence, clues), b.zeros(b.spare, 2*(clues+1))
+		b.findOwners()
 		b.weigh()
 		b.score()
-		for i, r := range m.rarities {
-			b.likeness[i] = b.zeros(b.likeness[i], m.labelled)
+		for i, r := range rarities {
+			b.likeness[i] = b.likeness[i].Reshape(m.labelled, len(b.Genes))
 			b.compare(b.likeness[i], r)
 		}
 		visit(b)
@@ -96,6 +85,31 @@ func (b *Block) zeros(room linalg.Matrix, rows int) linalg.Matrix {
 	room = room.Reshape(rows, len(b.Genes))
 	clear(room.Data)
 	return room
+}
+
+func (b *Block) findOwners() {
+	for label := range b.owners {
+		b.owners[label] = b.owners[label][:0]
+	}
+	for place := b.from; place < min(b.from+len(b.Genes), b.model.labelled); place++ {
+		for _, label := range b.model.labelsOf[place] {
+			b.owners[label] = append(b.owners[label], int32(place-b.from))
+		}
+	}
+}
+
+// bySize fills a row with a function of how many genes, other than the column's own, have a label. Where none has, it is 0.
+func (b *Block) bySize(row []float32, label int, of func(size float32) float32) {
+	var values [2]float32
+	for own := range values {
+		if size := len(b.model.members[label]) - own; size > 0 {
+			values[own] = of(float32(size))
+		}
+	}
+	fill(row, values[0])
+	for _, column := range b.owners[label] {
+		row[column] = values[1]
+	}
 }
 
 // weigh reads the weights off the swept kernel. A training gene's are those that it would get if it were left out.
@@ -140,41 +154,57 @@ func (b *Block) score() {
 		}
 	}
 	for j := range sums {
-		sums[j], squares[j] = log(sums[j]+0.1), log(squares[j]+0.01)
+		sums[j], squares[j] = log(sums[j]+leastSum), log(squares[j]+0.01)
 	}
 }
 
 // compare finds the cosines between the labelled genes' labels and the block's scores.
-func (b *Block) compare(likeness linalg.Matrix, r rarity) {
-	scales := b.spare.Row(0)
-	clear(scales)
-	for label, weight := range r.weights {
+func (b *Block) compare(likeness linalg.Matrix, rarity func(size, genes float32) float32) {
+	m, squares, sum := b.model, b.spare.Row(0), b.spare.Row(1)
+	b.rare = b.rare.Reshape(len(m.members), len(b.Genes))
+	for label := range m.members {
+		b.bySize(b.rare.Row(label), label, func(size float32) float32 { return rarity(size, float32(len(m.order))) })
+	}
+	// For now, likeness holds the squared lengths of the genes' labels.
+	for gene := range m.labelled {
+		sumRows(likeness.Row(gene), b.rare, m.labelsOf[gene])
+	}
+	fill(squares, 1e-4)
+	for label := range m.members {
+		row := b.rare.Row(label)
 		for j, v := range b.clipped.Row(label) {
-			scales[j] += weight * v * v
+			row[j] *= v
+			squares[j] += row[j] * v
 		}
 	}
-	for j, squares := range scales {
-		scales[j] = 1 / sqrt(squares+1e-4)
-	}
-	for gene, length := range r.lengths {
+	for gene := range m.labelled {
+		sumRows(sum, b.rare, m.labelsOf[gene])
 		row := likeness.Row(gene)
-		for _, label := range b.model.labelsOf[gene] {
-			simd.Axpy(row, b.clipped.Row(int(label)), r.weights[label]/length)
+		for j, length := range row {
+			row[j] = sum[j] / sqrt(length*squares[j])
 		}
-		if multiply(row, scales); b.has(int32(gene)) {
-			row[gene-b.from] = 0
+		if own := gene - b.from; own >= 0 && own < len(row) {
+			row[own] = 0
 		}
 	}
 }
 
-func (b *Block) has(place int32) bool {
-	return int(place) >= b.from && int(place) < b.from+len(b.Genes)
+func sumRows(sum []float32, m linalg.Matrix, rows []int32) {
+	clear(sum)
+	for _, i := range rows {
+		simd.Axpy(sum, m.Row(int(i)), 1)
+	}
+}
+
+// geneEvidence returns the evidence with the gene's own clues alone.
+func (b *Block) geneEvidence() linalg.Matrix {
+	b.evidence.RowRange(0, variance).Clear()
+	return b.evidence
 }
 
 // evidenceFor returns what the second stage sees of a label.
 func (b *Block) evidenceFor(label int) linalg.Matrix {
-	e, genes := b.evidence, b.model.members[label]
-	e.RowRange(0, labelSize).Clear()
+	e, genes := b.geneEvidence(), b.model.members[label]
 	copy(e.Row(score), b.Logits.Row(label))
 	simd.Axpy(e.Row(logScore), b.clipped.Row(label), 100)
 	best := b.spare.Row(0)
@@ -183,24 +213,21 @@ func (b *Block) evidenceFor(label int) linalg.Matrix {
 		simd.Raise(best, b.weights.Row(int(gene)))
 	}
 	simd.Axpy(e.Row(bestWeight), best, 30)
+	shares := b.spare.Row(1)
+	b.bySize(shares, label, func(size float32) float32 { return 10 / size })
 	for i, likeness := range b.likeness {
 		mean, best := e.Row(meanLikeness+i), e.Row(bestLikeness+i)
 		for _, gene := range genes {
 			row := likeness.Row(int(gene))
-			simd.Axpy(mean, row, 10/float32(len(genes)))
+			simd.Axpy(mean, row, 1)
 			simd.Raise(best, row)
 		}
-		for _, gene := range genes {
-			if b.has(gene) && len(genes) > 1 { // its mean is over the others
-				mean[int(gene)-b.from] *= float32(len(genes)) / float32(len(genes)-1)
-			}
-		}
+		multiply(mean, shares)
 	}
 	for _, row := range []int{logScore, bestWeight, meanLikeness, meanLikeness + 1} {
 		simd.Log1p(e.Row(row))
 	}
-	// The size counts the gene itself: without it, the size would tell whether the gene has the label.
-	fill(e.Row(labelSize), log(float32(len(genes)+1)))
+	b.bySize(e.Row(labelSize), label, func(size float32) float32 { return log(size + 1) })
 	return e
 }
 

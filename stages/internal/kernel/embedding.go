@@ -14,7 +14,12 @@ import (
 var sharpnesses = []float32{0.5, 2, 8}
 
 // An embedding gives the terms exp(γ(c − 1)), where c is the cosine of two centred vectors.
-type embedding struct{ units linalg.Matrix }
+// A gene without a direction is in none of them, as if it were missing from a network.
+type embedding struct {
+	units linalg.Matrix
+	// present is 1 for the genes with a direction, and otherwise 0.
+	present []float32
+}
 
 func newEmbedding(vectors linalg.Matrix, order []int) *embedding {
 	mean, centred := make([]float64, vectors.Cols), make([]float64, vectors.Cols)
@@ -24,12 +29,13 @@ func newEmbedding(vectors linalg.Matrix, order []int) *embedding {
 		}
 	}
 	// A vector within rounding of the mean has no direction.
-	e, least := &embedding{linalg.New(len(order), vectors.Cols)}, 1e-6*floats.Norm(mean, 2)
+	e, least := &embedding{linalg.New(len(order), vectors.Cols), make([]float32, len(order))}, 1e-6*floats.Norm(mean, 2)
 	for place, gene := range order {
 		for j, v := range vectors.Row(gene) {
 			centred[j] = float64(v) - mean[j]
 		}
 		if norm := floats.Norm(centred, 2); norm > least {
+			e.present[place] = 1
 			for j, v := range centred {
 				e.units.Set(place, j, float32(v/norm))
 			}
@@ -39,7 +45,7 @@ func newEmbedding(vectors linalg.Matrix, order []int) *embedding {
 }
 
 func (e *embedding) traces() []float64 {
-	return slices.Repeat([]float64{float64(e.units.Rows)}, len(sharpnesses))
+	return slices.Repeat([]float64{float64(linalg.Dot(e.present, e.present))}, len(sharpnesses))
 }
 
 func (e *embedding) add(loop linalg.Loop, k *linalg.Symmetric, from int, weights []float64) error {
@@ -52,12 +58,16 @@ func (e *embedding) dots(loop linalg.Loop, k *linalg.Symmetric, from int) ([]flo
 
 func (e *embedding) eachRow(loop linalg.Loop, n, from int, visit func(i, term int, values []float32)) error {
 	return eachProduct(loop, e.units.RowRange(from, from+n), func(i int, cosines, values []float32) {
+		if e.present[from+i] == 0 {
+			return
+		}
 		cosines[i] = 1
 		for term, sharpness := range sharpnesses {
 			for j, c := range cosines {
 				values[j] = sharpness * (c - 1)
 			}
 			simd.Exp(values)
+			multiply(values, e.present[from:])
 			visit(i, term, values)
 		}
 	})

@@ -41,11 +41,13 @@ type Model struct {
 	order             []int
 	labelled, trained int
 	labelsOf, members [][]int32
-	rarities          [2]rarity
+	memberships       int
 	// swept is the kernel after linalg's Sweep of the training genes, and diagonal is from before.
 	swept    *linalg.Symmetric
 	diagonal []float32
-	second   calibration
+	// A probability is that of the gene having any label, times that of such a gene having this one.
+	// The first is one event for all of a gene's pairs, and so is learned from one example for each gene.
+	hasAny, hasThis calibration
 }
 
 // Fit makes a model, and reports its progress from 0 to 1.
@@ -80,6 +82,7 @@ func arrange(rng *rand.Rand, genes int, t Training) *Model {
 	slices.SortStableFunc(shuffled, func(a, b int) int { return cmp.Compare(min(1, len(t.LabelsOf[b])), min(1, len(t.LabelsOf[a]))) })
 	for place, i := range shuffled {
 		m.order, m.labelsOf, placed[t.Genes[i]] = append(m.order, t.Genes[i]), append(m.labelsOf, t.LabelsOf[i]), true
+		m.memberships += len(t.LabelsOf[i])
 		for _, label := range t.LabelsOf[i] {
 			m.members[label], m.labelled = append(m.members[label], int32(place)), place+1
 		}
@@ -89,7 +92,6 @@ func arrange(rng *rand.Rand, genes int, t Training) *Model {
 			m.order = append(m.order, gene)
 		}
 	}
-	m.rarities = m.weighLabels()
 	return m
 }
 
@@ -105,9 +107,15 @@ func (m *Model) Others(loop linalg.Loop, visit func(*Block)) error {
 
 func (m *Model) predict(loop linalg.Loop, from, to int, visit func(*Block)) error {
 	return m.eachBlock(loop, from, to, func(b *Block) {
+		hasAny := make([]float32, len(b.Genes))
+		m.hasAny.apply(hasAny, b.geneEvidence(), b.spare)
+		andAny := jointWith(hasAny)
 		for label := range m.members {
 			// A label's evidence is the last to need its scores, so the logits take their place.
-			m.second.apply(b.Logits.Row(label), b.evidenceFor(label), b.spare)
+			logits := b.Logits.Row(label)
+			m.hasThis.apply(logits, b.evidenceFor(label), b.spare)
+			andAny(logits)
+			b.setUnseen(logits, label)
 		}
 		visit(b)
 	})

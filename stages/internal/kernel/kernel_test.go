@@ -129,6 +129,55 @@ func TestScoresAreThoseOfARegressionWithoutTheGene(t *testing.T) {
 	}
 }
 
+func TestATrainingGeneHasTheCluesOfAHeldOutOne(t *testing.T) {
+	const genes, labels = 60, 40
+	data, training := planted(genes)
+	// Small labels join the modules, and some genes have none.
+	rng := rand.New(rand.NewPCG(3, 4))
+	for label := modules; label < labels; label++ {
+		for _, i := range rng.Perm(12)[:1+label%3] {
+			training.LabelsOf[i] = append(training.LabelsOf[i], int32(label))
+		}
+	}
+	training.Labels, training.LabelsOf[12], training.LabelsOf[13] = labels, nil, nil
+	cluesOf := func(gene int, training Training) (all []float64) {
+		m := arrange(rand.New(rand.NewPCG(1, 1)), genes, training)
+		golden.Must(t, m.regress(linalg.Serial, newTerms(data, m.order), someWeights))
+		place := slices.Index(m.order, gene)
+		from, to := 0, m.trained
+		if place >= to {
+			from, to = to, genes
+		}
+		golden.Must(t, m.eachBlock(linalg.Serial, from, to, func(b *Block) {
+			for label := range labels {
+				evidence := b.evidenceFor(label)
+				for i := range clues {
+					all = append(all, float64(evidence.At(i, place-from)))
+				}
+			}
+		}))
+		return all
+	}
+	for i, gene := range training.Genes[:14] {
+		without := Training{slices.Delete(slices.Clone(training.Genes), i, i+1), slices.Delete(slices.Clone(training.LabelsOf), i, i+1), labels}
+		got, want := cluesOf(gene, training), cluesOf(gene, without)
+		for k := range want {
+			if !(math.Abs(got[k]-want[k]) < 1e-3) {
+				t.Fatalf("gene %d has %g as clue %d for label %d, and %g when held out", gene, got[k], k%clues, k/clues, want[k])
+			}
+		}
+	}
+}
+
+func TestJointLogitsAreThoseOfTheProduct(t *testing.T) {
+	// 1/2 × 1/2 has the odds 1/3, and 3/4 × 4/5 has 3/2.
+	logits := []float32{0, log(3)}
+	jointWith([]float32{0, log(4)})(logits)
+	if got := []float64{float64(logits[0]), float64(logits[1])}; !floats.EqualApprox(got, []float64{-math.Log(3), math.Log(1.5)}, 1e-5) {
+		t.Error(got)
+	}
+}
+
 func TestSlopesAreThoseOfTheLeaveOneOutError(t *testing.T) {
 	const from, n = 5, 30
 	data, training := planted(60)
@@ -204,7 +253,7 @@ func TestAHubCountsForItsStrongestPartnersOnly(t *testing.T) {
 
 func TestLogisticRegressionFindsThePlantedForm(t *testing.T) {
 	rng, want := rand.New(rand.NewPCG(1, 2)), [][]float32{{0}, {0.8, -0.5}, {2, 0, -1}}
-	l := logistic{x: linalg.Random(rng, 3, 40_000, 2)}
+	l := logistic{x: linalg.Random(rng, 3, 40_000, 2), clumping: 1}
 	fill(l.x.Row(2), 1)
 	for e := range l.x.Cols {
 		logit := 6 * rng.Float32()

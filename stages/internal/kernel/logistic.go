@@ -18,6 +18,8 @@ type logistic struct {
 	x       linalg.Matrix
 	offsets []float32
 	truth   []bool
+	// clumping is how many examples count as one against the priors.
+	clumping float64
 }
 
 // A fitness is the loss at some coefficients, and its first two derivatives.
@@ -82,10 +84,12 @@ func (l logistic) evaluate(loop linalg.Loop, coefficients []float64) (fitness, e
 			}
 		}
 	}
-	l.eachProduct(func(k, i, _ int) {
-		prior := productPrior
-		if i == l.x.Rows-1 {
+	l.eachProduct(func(k, i, j int) {
+		prior := productPrior * l.clumping
+		if last := l.x.Rows - 1; i == last && (j == last || j == logScore) { // the guess's own two terms
 			prior = singlePrior
+		} else if i == last {
+			prior = singlePrior * l.clumping
 		}
 		f.loss, f.slopes[k] = f.loss+prior*coefficients[k]*coefficients[k]/2, f.slopes[k]+prior*coefficients[k]
 		// The factor outweighs float32's rounding of the sums.

@@ -24,7 +24,7 @@ func (s Size) Bytes() int64 {
 	window := min(pool, windowGenes)
 	tuning := 14*window*window + 24*int64(s.edges)*pool/genes
 	examples := 250 * min(7*samplePositives, genes*int64(s.Labels))
-	blocks := 4 * 4 * blockGenes * (3*genes + 2*int64(s.Labels)) // on four threads
+	blocks := 4 * 4 * blockGenes * (3*genes + 3*int64(s.Labels)) // on four threads
 	fitting := linalg.SymmetricBytes(s.Genes) + linalg.SweepBytes(s.Genes) + examples + blocks
 	return max(tuning, fitting) + 70*int64(s.largest) + 4*genes*int64(s.Dimensions)
 }
@@ -34,6 +34,6 @@ func (s Size) Seconds() float64 {
 	genes, window, steps := float64(s.Genes), float64(min(s.Trained, windowGenes)), float64(tuningSteps)
 	products := genes*genes*float64(s.Trained+s.Dimensions) + steps*window*window*(5*window+2*float64(s.Dimensions))
 	passes := 1 + 2*steps*window*window/(genes*genes)
-	return products/170e9 + passes*s.meetings/5e8 + float64(s.edges)/5e6 + genes*(float64(s.Memberships)/1.5e9+float64(s.Labels)/4e7) +
+	return products/170e9 + passes*s.meetings/5e8 + float64(s.edges)/5e6 + genes*(float64(s.Memberships)/1.2e9+float64(s.Labels)/4e7) +
 		min(1, genes*float64(s.Labels)/4e5)
 }
