@@ -179,18 +179,18 @@ func TestSmallRandomLabelsGetSmallProbabilities(t *testing.T) {
 	small := randomSets("small", genes, 200, 1, 2, 2, 3)
 	r = l.mustRun(kernelOnly, "top=30", "labels="+rewritten(t, slices.Concat(small, large), unchanged))
 	r.wantAtMost("small", 0.5)
-	var expected, right float64
+	var called, expected, right, best float64
 	for _, row := range r.rows("kernel/predictions.tsv") {
 		if i := slices.IndexFunc(small, func(s geneset.Set) bool { return s.Name == row[2] }); i >= 0 {
 			p, err := strconv.ParseFloat(row[4], 64)
 			golden.Must(t, err)
-			if expected += p; slices.Contains(small[i].Genes, row[0]) {
+			if called, expected, best = called+1, expected+p, max(best, p); slices.Contains(small[i].Genes, row[0]) {
 				right++
 			}
 		}
 	}
-	if t.Log(expected, right); !(math.Abs(right-expected) < 4*math.Sqrt(expected)) {
-		t.Errorf("of the small labels' held-out predictions, %g should be true, and %g are", expected, right)
+	if t.Log(called, expected, right, best); !(math.Abs(right-expected) < 0.02*called) || best > 0.5 {
+		t.Errorf("of %g held-out predictions of small labels, up to %g, %g should be true, and %g are", called, best, expected, right)
 	}
 }
 
