@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -81,6 +82,9 @@ func (m measurement) String() string {
 }
 
 func measure(program string, args ...string) measurement {
+	// On Linux a child's peak memory starts from its parent's.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	var messages bytes.Buffer
 	cmd, started := exec.Command(program, args...), time.Now()
 	// Settings that pin OpenBLAS to an older processor would hold a peer back.

@@ -32,7 +32,7 @@ func (a average) Split(job *workflow.Job) (*workflow.Work, error) {
 	edges := min(c.Totals().Edges, c.Size*c.Size)
 	gram := &workflow.Work{Step: meanGram{a.Networks, a.Method, a.Restart}, Needs: embeddings.WithCores(workflow.Needs{
 		Memory: diffusion.GramBytes(c.Size) + diffusion.AddBytes(c.Size) + diffusion.WalkBytes(c.Size, edges),
-		Disk:   diffusion.GramBytes(c.Size), Seconds: (n*n*n*5/9 + float64(min(walkCost(networks.Entry{Genes: c.Size, Edges: edges}), 2*int64(n*n*n)))) / costPerSecond,
+		Disk:   diffusion.GramBytes(c.Size), Seconds: (n*n*n*5/9 + float64(walkCost(networks.Entry{Genes: c.Size, Edges: edges}))) / costPerSecond,
 	})}
 	if a.Method == "mashup" {
 		return eigenWork(eigenvectors{c.Genes, a.Dim}, c.Size, a.Dim, gram)

@@ -242,3 +242,16 @@ func TestGSEAByHand(t *testing.T) {
 		t.Error(expanded.Score([]int32{5}))
 	}
 }
+
+func TestATableOfProductsChangesNoSimilarity(t *testing.T) {
+	genes, others := []int32{7, 3, 90, 41, 8, 0, 55}, []int32{99, 3, 12}
+	for _, similarity := range []string{"cosine", "euclidean"} {
+		e, _ := NewEmbedding(linalg.Random(rand.New(rand.NewPCG(1, 1)), 100, 300, 1), similarity)
+		direct, looked := linalg.New(5, len(others)), linalg.New(5, len(others))
+		e.Rows(genes)(direct, 2, others)
+		golden.Must(t, e.tabulate(linalg.Serial, 1e6))
+		if e.Rows(genes)(looked, 2, others); e.products.Rows == 0 || !slices.Equal(direct.Data, looked.Data) {
+			t.Errorf("%s: %v, but from the table %v", similarity, direct.Data, looked.Data)
+		}
+	}
+}

@@ -49,6 +49,11 @@ func (c Comparison) drawNull(loop linalg.Loop, totals *backgroundTotals) (*null,
 	const shares = 8 // a fixed number, for a fixed order of sums
 	sizesA := sizes(c.A.Sets)
 	mostA, mostB := slices.Max(sizesA), slices.Max(sizes(c.B.Sets))
+	if e, ok := c.Space.(*Embedding); ok {
+		if err := e.tabulate(loop, c.Draws*mostA*mostB); err != nil {
+			return nil, err
+		}
+	}
 	var sums [shares][][2]float64
 	for first := 0; first < c.Draws; first += 16 * shares { // in rounds, so that it can be stopped
 		err := loop(shares, func(share int) {

@@ -1,7 +1,7 @@
 // Package andes compares gene sets, and finds them in rankings, by the best matches
 // of their genes in an embedding (Li et al. 2024), and by the methods that the paper tries beside that.
 //
-// Genes are positions in a Space. No function holds more of an embedding's similarities than a strip.
+// Genes are positions in a Space. An embedding's similarities are held a strip at a time, unless its vectors are very long.
 package andes
 
 import (
@@ -28,7 +28,8 @@ type Rows func(out linalg.Matrix, from int, cols []int32)
 // An Embedding is a Space of vectors.
 type Embedding struct {
 	raw, scaled linalg.Matrix
-	squares     []float32 // the lengths of the scaled vectors, for Euclidean similarity only
+	squares     []float32     // the lengths of the scaled vectors, for Euclidean similarity only
+	products    linalg.Matrix // of all pairs of scaled vectors, or none
 }
 
 // NewEmbedding prepares for cosine, pearson or euclidean similarity, the last being 1/(1 + distance).
@@ -89,14 +90,45 @@ func gather(out, from linalg.Matrix, genes []int32) linalg.Matrix {
 	return out
 }
 
-// Rows implements Space.
-func (e *Embedding) Rows(genes []int32) Rows {
+// tabulate keeps all products, if looking them up saves time over so many comparisons. That takes long
+// vectors, so the table is at most some times the size of the embedding. It changes no result.
+func (e *Embedding) tabulate(loop linalg.Loop, comparisons int) error {
+	n, dim := e.scaled.Rows, e.scaled.Cols
+	if dim < 256 || n > 20*dim || comparisons < 2*n*n {
+		return nil
+	}
+	e.products = linalg.New(n, n)
+	return linalg.ParallelMul(loop, e.products, e.scaled, e.scaled.T())
+}
+
+func (e *Embedding) productRows(genes []int32) Rows {
+	if e.products.Rows > 0 {
+		return lookUp(e.products, genes)
+	}
 	left := gather(linalg.New(len(genes), e.scaled.Cols), e.scaled, genes)
 	return func(out linalg.Matrix, from int, cols []int32) {
 		right, release := borrow(len(cols), e.scaled.Cols)
 		defer release()
 		linalg.Mul(out, left.RowRange(from, from+out.Rows), gather(right, e.scaled, cols).T())
-		if e.squares == nil {
+	}
+}
+
+func lookUp(table linalg.Matrix, genes []int32) Rows {
+	return func(out linalg.Matrix, from int, cols []int32) {
+		for i, gene := range genes[from:][:out.Rows] {
+			all, row := table.Row(int(gene)), out.Row(i)[:len(cols)]
+			for j, other := range cols {
+				row[j] = all[other]
+			}
+		}
+	}
+}
+
+// Rows implements Space.
+func (e *Embedding) Rows(genes []int32) Rows {
+	products := e.productRows(genes)
+	return func(out linalg.Matrix, from int, cols []int32) {
+		if products(out, from, cols); e.squares == nil {
 			return
 		}
 		for i, gene := range genes[from:][:out.Rows] {
