@@ -50,6 +50,17 @@
 	VFMLA  d.S4, V4.S4, V3.S4; \
 	VST1.P [V0.S4, V1.S4, V2.S4, V3.S4], (R10)(R8)
 
+// The arguments of the kernels on pairs of rows. Further down, vet would take them for those of the function before.
+#define PAIRARGS \
+	MOVD values_base+0(FP), R0; \
+	MOVD values_len+8(FP), R1; \
+	MOVD x_base+24(FP), R2; \
+	MOVD y_base+48(FP), R3; \
+	MOVD xs_base+72(FP), R4; \
+	MOVD ys_base+96(FP), R5; \
+	MOVD width+120(FP), R6; \
+	LSL  $2, R6
+
 TEXT ·tileNEON(SB), NOSPLIT, $0-125
 	MOVD  cols+8(FP), R1
 	MOVD  a_base+16(FP), R2
@@ -379,16 +390,6 @@ loop:
 
 done:
 	RET
-
-#define PAIRARGS \
-	MOVD values_base+0(FP), R0; \
-	MOVD values_len+8(FP), R1; \
-	MOVD x_base+24(FP), R2; \
-	MOVD y_base+48(FP), R3; \
-	MOVD xs_base+72(FP), R4; \
-	MOVD ys_base+96(FP), R5; \
-	MOVD width+120(FP), R6; \
-	LSL  $2, R6
 
 // FIND points row at the row of matrix that is next in index.
 #define FIND(matrix, index, row) MOVW.P 4(index), row; MUL R6, row; ADD matrix, row
