@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -209,6 +210,22 @@ func TestAdamMomentsStayNormal(t *testing.T) {
 			if slices.ContainsFunc(slices.Concat(m, v), func(x float32) bool { return x != 0 && max(x, -x) < smallestNormal }) {
 				t.Fatalf("%s: denormal after %d steps: %v %v", set.name, step, m, v)
 			}
+		}
+	}
+}
+
+// BenchmarkPeak runs the products' kernels within the first-level cache, which is as fast as a core can go.
+func BenchmarkPeak(b *testing.B) {
+	const depth = 128
+	x, y, z := make([]float32, TileRows*depth), make([]float32, depth*TileCols), make([]float32, TileRows*TileCols)
+	for perElement, tile := range map[float64]tileFunc{2: active.tile, 4: active.narrowTile} {
+		if tile != nil {
+			b.Run(fmt.Sprint(64/perElement, "-bit"), func(b *testing.B) {
+				for b.Loop() {
+					tile(depth, TileCols, x, depth, 1, y, TileCols, z, TileCols, 1, false)
+				}
+				b.ReportMetric(perElement*depth*TileRows*TileCols*float64(b.N)/1e9/b.Elapsed().Seconds(), "Gop/s")
+			})
 		}
 	}
 }
