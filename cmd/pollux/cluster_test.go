@@ -217,7 +217,7 @@ func TestSlurmGivesTheSameBytesOnYeast(t *testing.T) {
 	}
 	source, _ := configs.Workflow("gemini")
 	onSlurm(t, strings.NewReplacer(
-		"$networks", filepath.Join(data, "yeast/networks"), "$labels", filepath.Join(data, "yeast/go.gmt.gz"), "$model}", "$model, epochs: 5}", "{type: path,", "{type: path, default: null,",
+		"$networks", filepath.Join(data, "yeast/networks"), "$labels", filepath.Join(data, "yeast/go.gmt.gz"), "$model}", "$model, epochs: 30}", "{type: path,", "{type: path, default: null,",
 	).Replace(source)).sameAsLocal()
 }
 
