@@ -30,11 +30,8 @@ func neural(b *bench) {
 	file := b.write("neural.yaml", strings.ReplaceAll(neuralWorkflow, "DATA", data))
 	run := func(args ...string) measurement { return b.pollux(append([]string{"run", file}, args...)...) }
 
-	ours, sets := run("autoencoder"), filepath.Join(data, "human/gene_sets")
-	matching := measure(b.binary, "run", "andes-matching", "matching", "--cache", b.path("cache"), "--out", b.path("matching"), "--json",
-		"--set", "embedding="+b.path("results/autoencoder/embedding.tsv"), "--set", "method=best_match", "--set", "remove_overlap=true",
-		"--set", "kegg="+sets+"/KEGG_CPDB.gmt.gz", "--set", "go="+sets+"/hsa_experimental_eval_BP_propagated.gmt.gz", "--set", "truth="+sets+"/matched_pair.txt.gz")
-	row(fmt.Sprintf("human: `embedding.autoencoder`, KEGG-GO mean rank %.2f", matching.stage("matching").Metrics["mean_rank"]), ours, "", 0)
+	ours := run("autoencoder")
+	row(fmt.Sprintf("human: `embedding.autoencoder`, KEGG-GO mean rank %.2f", b.meanRank(b.path("results/autoencoder/embedding.tsv"))), ours, "", 0)
 	row("human and mouse: `embedding.etna`", run("etna"), "", 0)
 
 	ours = run("bionic")

@@ -11,6 +11,15 @@ import (
 //go:embed gensim_node2vec.py
 var gensimScript string
 
+// meanRank is an embedding's in KEGG-GO matching. Its results go apart, so that the embedding stays where it is.
+func (b *bench) meanRank(embedding string) float64 {
+	sets := filepath.Join(b.data, "human/gene_sets")
+	matching := measure(b.binary, "run", "andes-matching", "matching", "--cache", b.path("cache"), "--out", b.path("matching"), "--json",
+		"--set", "embedding="+embedding, "--set", "method=best_match", "--set", "remove_overlap=true",
+		"--set", "kegg="+sets+"/KEGG_CPDB.gmt.gz", "--set", "go="+sets+"/hsa_experimental_eval_BP_propagated.gmt.gz", "--set", "truth="+sets+"/matched_pair.txt.gz")
+	return matching.stage("matching").Metrics["mean_rank"]
+}
+
 func topology(b *bench) {
 	human := func(name string) string { return filepath.Join(b.data, "human", name) }
 	data, edges := "human", human("networks/bio-pathways-network.csv.gz")
@@ -18,14 +27,11 @@ func topology(b *bench) {
 		measure(b.binary, "stage", "simulate", "--genes", "21500", "--networks", "1", "--degree", "30", "--edge-lists", "--cache", b.path("other"), "--out", b.path("data"))
 		data, edges = "SIMULATED", b.path("data/simulate/edges/simulated-1.tsv")
 	}
-	// quality is the mean rank in KEGG-GO matching.
 	quality := func(embedding, target string) string {
 		if b.data == "" {
 			return ""
 		}
-		matching := b.pollux("run", "andes-matching", "matching", "--set", "method=best_match", "--set", "remove_overlap=true", "--set", "embedding="+embedding,
-			"--set", "kegg="+human("gene_sets/KEGG_CPDB.gmt.gz"), "--set", "go="+human("gene_sets/hsa_experimental_eval_BP_propagated.gmt.gz"), "--set", "truth="+human("gene_sets/matched_pair.txt.gz"))
-		return fmt.Sprintf(", mean rank %.2f%s", matching.stage("matching").Metrics["mean_rank"], target)
+		return fmt.Sprintf(", mean rank %.2f%s", b.meanRank(embedding), target)
 	}
 	measure(b.binary, "stage", "networks", "--files", edges, "--cache", b.path("cache"), "--out", b.path("read"))
 	embed := func(stage, target, peer string, theirs float64, flags ...string) {

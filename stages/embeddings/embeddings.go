@@ -24,6 +24,14 @@ func Read(job *workflow.Job, embedding, geneList workflow.File) (m table.Matrix,
 	return workflow.Parse(job, embedding, func(name string, r io.Reader) (table.Matrix, error) { return vectors.Read(name, r, genes) })
 }
 
+// CheckDim refuses more eigenvectors than there are genes.
+func CheckDim(dim, genes int) error {
+	if dim > genes {
+		return fmt.Errorf("dim is %d, but the networks have only %d genes; lower dim", dim, genes)
+	}
+	return nil
+}
+
 // Result is the file that Write writes.
 var Result = workflow.Result{Name: "embedding.tsv", Help: "gene, d1, d2, ..."}
 

@@ -13,11 +13,7 @@ import (
 
 // Mean returns the mean adjacency of a collection's networks.
 func Mean(job *workflow.Job, collection workflow.Input) (*network.Network, error) {
-	c, err := networks.Open(job, collection[0])
-	if err != nil {
-		return nil, err
-	}
-	genes, err := networks.ReadGenes(job, c.Genes)
+	c, genes, err := networks.OpenWithGenes(job, collection[0])
 	if err != nil {
 		return nil, err
 	}

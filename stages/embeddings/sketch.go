@@ -15,11 +15,7 @@ import (
 func Sketch(job *workflow.Job, dim int, collections ...workflow.Input) error {
 	var genes []string
 	for _, collection := range collections {
-		c, err := networks.Open(job, collection[0])
-		if err != nil {
-			return err
-		}
-		own, err := networks.ReadGenes(job, c.Genes)
+		_, own, err := networks.OpenWithGenes(job, collection[0])
 		if err != nil {
 			return err
 		}

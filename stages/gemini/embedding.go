@@ -38,8 +38,8 @@ func (e embedding) Split(job *workflow.Job) (*workflow.Work, error) {
 }
 
 func eigenWork(step workflow.Step, genes, dim int, gram *workflow.Work) (*workflow.Work, error) {
-	if dim > genes {
-		return nil, fmt.Errorf("dim is %d, but the networks have only %d genes; lower dim", dim, genes)
+	if err := embeddings.CheckDim(dim, genes); err != nil {
+		return nil, err
 	}
 	return &workflow.Work{Step: step, Parts: []*workflow.Work{gram}, Needs: embeddings.WithCores(workflow.Needs{
 		Memory:  diffusion.GramBytes(genes) + linalg.EigenBytes(genes, dim),

@@ -57,6 +57,14 @@ func ReadGenes(job *workflow.Job, genes workflow.File) ([]string, error) {
 	return workflow.ReadJSON[[]string](job, genes)
 }
 
+// OpenWithGenes is Open, and then ReadGenes.
+func OpenWithGenes(job *workflow.Job, artifact workflow.Member) (c Collection, genes []string, err error) {
+	if c, err = Open(job, artifact); err == nil {
+		genes, err = ReadGenes(job, c.Genes)
+	}
+	return c, genes, err
+}
+
 // Load reads a stored network.
 func Load(job *workflow.Job, file workflow.File) (*network.Network, error) {
 	return workflow.Parse(job, file, func(_ string, r io.Reader) (*network.Network, error) { return network.Decode(r, file.Size) })

@@ -40,11 +40,7 @@ func (s spec) Sketch(job *workflow.Job) error {
 	if err != nil {
 		return err
 	}
-	c, err := Open(job, result)
-	if err != nil {
-		return err
-	}
-	genes, err := ReadGenes(job, c.Genes)
+	c, genes, err := OpenWithGenes(job, result)
 	if err != nil {
 		return err
 	}

@@ -67,11 +67,8 @@ func (b integration) settled(losses []float64) bool {
 }
 
 func (b integration) load(job *workflow.Job) (genes []string, all []bionic.Network, err error) {
-	c, err := networks.Open(job, b.Networks[0])
+	c, genes, err := networks.OpenWithGenes(job, b.Networks[0])
 	if err != nil {
-		return nil, nil, err
-	}
-	if genes, err = networks.ReadGenes(job, c.Genes); err != nil {
 		return nil, nil, err
 	}
 	var directed, scaled []string

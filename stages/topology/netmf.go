@@ -2,8 +2,6 @@
 package topology
 
 import (
-	"fmt"
-
 	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/netmf"
@@ -31,8 +29,8 @@ func (m netMF) Split(job *workflow.Job) (*workflow.Work, error) {
 		return nil, err
 	}
 	n := size.Genes
-	if m.Dim > n {
-		return nil, fmt.Errorf("dim is %d, but the networks have only %d genes; lower dim", m.Dim, n)
+	if err := embeddings.CheckDim(m.Dim, n); err != nil {
+		return nil, err
 	}
 	bytes, seconds := linalg.DominantNeeds(n, m.Dim)
 	needs := workflow.Needs{

@@ -64,12 +64,7 @@ func (w walkEmbedding) Run(job *workflow.Job) error {
 }
 
 func centre(m linalg.Matrix) {
-	sums := make([]float64, m.Cols)
-	for i := range m.Rows {
-		for k, v := range m.Row(i) {
-			sums[k] += float64(v)
-		}
-	}
+	sums := m.ColumnSums()
 	for i := range m.Rows {
 		for k, sum := range sums {
 			m.Row(i)[k] -= float32(sum / float64(m.Rows))

@@ -65,5 +65,5 @@ func (eachRow rowSource) add(loop linalg.Loop, k *linalg.Symmetric, from int, we
 func (eachRow rowSource) dots(loop linalg.Loop, k *linalg.Symmetric, from, terms int) ([]float64, error) {
 	byRow := linalg.New(k.N, terms)
 	err := eachRow(loop, k.N, from, func(i, term int, values []float32) { byRow.Set(i, term, linalg.Dot(k.Row(i), values)) })
-	return columnSums(byRow), err
+	return byRow.ColumnSums(), err
 }

@@ -73,16 +73,6 @@ func (e *embedding) eachRow(loop linalg.Loop, n, from int, visit func(i, term in
 	})
 }
 
-func columnSums(m linalg.Matrix) []float64 {
-	sums := make([]float64, m.Cols)
-	for i := range m.Rows {
-		for j, v := range m.Row(i) {
-			sums[j] += float64(v)
-		}
-	}
-	return sums
-}
-
 func log(x float32) float32 { return float32(math.Log(float64(x))) }
 
 func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }

@@ -74,7 +74,7 @@ func defined(data Data, genes []int, weights [][]float64) *mat.Dense {
 			add(profiles, func(c float64) float64 { return weights[i][term] * c })
 		}
 	}
-	means, centred := columnSums(data.Vectors), make([][]float64, len(data.Genes))
+	means, centred := data.Vectors.ColumnSums(), make([][]float64, len(data.Genes))
 	for gene := range centred {
 		for j, v := range data.Vectors.Row(gene) {
 			centred[gene] = append(centred[gene], float64(v)-means[j]/float64(len(centred)))

@@ -153,7 +153,7 @@ func (p *profiles) dots(loop linalg.Loop, k *linalg.Symmetric, from int) ([]floa
 			sums[0], sums[1] = sums[0]+a*own[0], sums[1]+b*own[1]
 		}
 	})
-	return columnSums(byRow), err
+	return byRow.ColumnSums(), err
 }
 
 // A run is a partner's entries up to one gene's own, which is the last.

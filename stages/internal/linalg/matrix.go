@@ -110,6 +110,17 @@ func (m Matrix) CopyFrom(src Matrix) {
 	}
 }
 
+// ColumnSums adds up each column, in float64.
+func (m Matrix) ColumnSums() []float64 {
+	sums := make([]float64, m.Cols)
+	for i := range m.Rows {
+		for j, v := range m.Row(i) {
+			sums[j] += float64(v)
+		}
+	}
+	return sums
+}
+
 // Clear sets every element to zero.
 func (m Matrix) Clear() {
 	for i := range m.Rows {
