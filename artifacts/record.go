@@ -25,6 +25,8 @@ type Record struct {
 	Notes   []string           `json:"notes,omitempty"`
 	Seconds float64            `json:"seconds"`
 	Sources []Source           `json:"sources,omitempty"`
+	// GPU names the card that computed it or its parts, if one did.
+	GPU string `json:"gpu,omitempty"`
 	// Replaces is when it was computed on purpose in place of another. Between two
 	// records for a key the later such time wins, and else the first in the remote.
 	Replaces time.Time `json:"replaces,omitzero"`

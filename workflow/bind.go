@@ -18,8 +18,9 @@ import (
 
 // A binder gives nodes their tasks, once what they read is known.
 type binder struct {
-	files *files
-	tools toolbox
+	files  *files
+	tools  *toolbox
+	device Device
 }
 
 // An InputFile is one thing that a stage read, for the run record.
@@ -38,7 +39,7 @@ func (b *binder) bind(ctx context.Context, n *node, entry *Entry, recordOf func(
 	spec := n.spec
 	if c, ok := spec.(command); ok {
 		var err error
-		if spec, err = c.resolve(ctx, &b.tools, b.files.cache); err != nil {
+		if spec, err = c.resolve(ctx, b.tools, b.files.cache); err != nil {
 			return nil, err
 		}
 	}
@@ -46,7 +47,8 @@ func (b *binder) bind(ctx context.Context, n *node, entry *Entry, recordOf func(
 	if err != nil {
 		return nil, err
 	}
-	entry.With, entry.Inputs = task.Params, map[string][]InputFile{}
+	task.Device = n.device(b.device)
+	entry.Device, entry.With, entry.Inputs = task.Device, task.Params, map[string][]InputFile{}
 	for _, input := range n.inputs {
 		entry.Inputs[input.Name] = []InputFile{}
 		labels := map[string]int{}

@@ -17,6 +17,9 @@ func Changes(before, now *Entry) (changes []string) {
 	if before.Version != now.Version {
 		changes = append(changes, fmt.Sprintf("version of %s %d -> %d", now.Uses, before.Version, now.Version))
 	}
+	if before.Device != now.Device {
+		changes = append(changes, fmt.Sprintf("device %s -> %s", before.Device, now.Device))
+	}
 	for _, name := range union(before.With, now.With) {
 		changes = append(changes, valueChanges(now.Uses == commandType.Name, name, before.With[name], now.With[name])...)
 	}

@@ -10,7 +10,7 @@ import (
 
 // A Comparison is what differs between two runs.
 type Comparison struct {
-	// Changes are in the workflow's parameters, the release and the machine.
+	// Changes are in the workflow's parameters, the release, the device and the machine.
 	Changes []string     `json:"changes"`
 	Stages  []Difference `json:"stages"`
 	// Same counts the stages that are not listed, as nothing of them differs.
@@ -41,7 +41,9 @@ func Compare(before, now *RunRecord) (c Comparison) {
 	for _, name := range union(before.Params, now.Params) {
 		c.Changes = append(c.Changes, valueChanges(false, name, before.param(name), now.param(name))...)
 	}
-	for _, pair := range [][3]string{{"release", before.Release, now.Release}, {"machine", before.Machine.String(), now.Machine.String()}} {
+	for _, pair := range [][3]string{
+		{"release", before.Release, now.Release}, {"device", before.Device.String(), now.Device.String()}, {"machine", before.Machine.String(), now.Machine.String()},
+	} {
 		if pair[1] != pair[2] {
 			c.Changes = append(c.Changes, fmt.Sprintf("%s %s -> %s", pair[0], pair[1], pair[2]))
 		}
@@ -138,14 +140,8 @@ func (x runIndex) counterpart(e *Entry, of *RunRecord) *Entry {
 
 // causes returns the changes since an earlier run in an entry and all upstream of it, but for those that only follow from others.
 func (g *Graph) causes(before, now *RunRecord, of *Entry) (causes []string) {
-	earlier, needed := before.index(), map[*node]bool{}
-	for _, n := range slices.Backward(g.nodes) {
-		if n.id != of.ID && !needed[n] {
-			continue
-		}
-		for _, up := range n.upstream() {
-			needed[up] = true
-		}
+	earlier := before.index()
+	for _, n := range g.withUpstream(func(n *node) bool { return n.id == of.ID }) {
 		e := *now.Stages[n.index]
 		old := earlier.counterpart(&e, now)
 		if old == nil && len(earlier.byName[e.Name]) > 0 {
@@ -165,11 +161,10 @@ func (g *Graph) causes(before, now *RunRecord, of *Entry) (causes []string) {
 		if len(e.Sources) > 0 && len(changes) == 0 && !slices.Equal(old.Results, e.Results) {
 			changes = []string{"the download changed"}
 		}
-		for _, change := range slices.Backward(changes) {
+		for _, change := range changes {
 			causes = append(causes, e.Name+": "+change)
 		}
 	}
-	slices.Reverse(causes)
 	return slices.Compact(causes)
 }
 

@@ -55,7 +55,17 @@ func (r *runner) newDispatcher(ctx context.Context) (*dispatcher, error) {
 // confined reports whether all of a node's tasks run in this process.
 func (r *runner) confined(n *node) bool { return r.Executor == nil || n.typ.Local || n.volatile() }
 
-func (n *node) asked() Resources { return Resources{n.needs.CPUs, n.gpus, n.needs.Memory, n.deadline} }
+// asked is what the workflow asks for the piece. In a stage on the GPU, cards go only to the tasks that use one.
+func (p *piece) asked() Resources {
+	s := p.stage
+	asked := Resources{s.needs.CPUs, s.gpus, s.needs.Memory, s.deadline}
+	if p.onGPU() {
+		asked.GPUs = max(1, s.gpus)
+	} else if s.entry.Device == CUDA {
+		asked.GPUs = 0
+	}
+	return asked
+}
 
 // goesAway reports whether a piece is for the Executor. What a command takes is unknown, so it always is.
 func (r *runner) goesAway(ctx context.Context, p *piece, parts []*artifacts.Record) bool {
@@ -67,7 +77,7 @@ func (r *runner) goesAway(ctx context.Context, p *piece, parts []*artifacts.Reco
 		crowd = p.needs.Seconds
 	}
 	crowd *= float64(r.away.points[p.stage.name])
-	if p.stage.typ == commandType || p.stage.asked() != (Resources{}) || p.needs.Memory > min(tinyMemory, r.Memory) ||
+	if p.stage.typ == commandType || p.asked() != (Resources{}) || p.needs.Memory > min(tinyMemory, r.Memory) ||
 		p.needs.Seconds >= r.Tiny.Seconds() || crowd > crowdFactor*r.Tiny.Seconds() {
 		return true
 	}
@@ -84,7 +94,7 @@ func (r *runner) newOrder(p *piece, parts []*artifacts.Record) *Order {
 	order := &Order{
 		ID: fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, p.key, r.forced[p.stage.node]))), Stage: p.stage.name, Point: p.stage.id,
 		Task: p.task, Key: p.key, Notes: p.notes, Origins: map[artifacts.Digest]string{}, Forced: r.forced[p.stage.node], Transient: p.transient,
-		Needs: p.needs, Asked: p.stage.asked(), Rank: [2]int{p.stage.index, p.rank},
+		Needs: p.needs, Asked: p.asked(), Rank: [2]int{p.stage.index, p.rank},
 	}
 	for i, part := range parts {
 		order.Parts = append(order.Parts, Part{part, p.parts[i].transient})

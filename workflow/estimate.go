@@ -14,6 +14,8 @@ type Estimate struct {
 	// Memory and Disk are the most bytes held at once. Disk counts only new ones. Memory is 0 if it is unknown.
 	Memory int64 `json:"memory"`
 	Disk   int64 `json:"disk"`
+	// GPUMemory is what the largest task on the GPU needs.
+	GPUMemory int64 `json:"gpu_memory,omitempty"`
 }
 
 const (
@@ -34,10 +36,10 @@ type estimator struct {
 	ends map[*node]float64
 	// sideBySide has the tasks that could run together, by stage name and step.
 	sideBySide map[[2]string][]Needs
-	// work is in seconds of one core, and stored the bytes that the stages so far leave on disk.
-	work   float64
-	stored int64
-	whole  Estimate
+	// work is in seconds of one core, gpuWork in those of the card, and stored the bytes that the stages so far leave on disk.
+	work, gpuWork float64
+	stored        int64
+	whole         Estimate
 }
 
 func newEstimator(options *Options) *estimator {
@@ -57,7 +59,7 @@ func (e *estimator) add(root *piece) *Estimate {
 	}
 	ancestry, steps := before.Key(), map[string][]Needs{}
 	e.ancestry[root.stage.node] = (&Task{Parts: []artifacts.Key{ancestry, root.key}}).Key()
-	var work float64
+	var work, gpuWork float64
 	var chain func(p *piece) float64 // the longest, with every core to help
 	chain = func(p *piece) (seconds float64) {
 		id := [2]artifacts.Key{ancestry, p.key}
@@ -69,14 +71,20 @@ func (e *estimator) add(root *piece) *Estimate {
 			seconds = max(seconds, chain(part))
 		}
 		own := p.needs.Seconds*cmp.Or(e.Pace, 1) + taskSeconds
+		if p.onGPU() {
+			own = p.needs.Seconds + taskSeconds
+			gpuWork += own
+		}
 		e.counted[id], steps[p.task.Step], work = true, append(steps[p.task.Step], p.needs), work+own
-		if !p.needs.Serial {
+		if !p.needs.Serial && !p.onGPU() {
 			own /= float64(e.Jobs)
 		}
 		return seconds + own
 	}
 	stage := Estimate{Seconds: chain(root), Memory: ownMemory}
-	stage.Seconds = max(stage.Seconds, work/float64(e.Jobs))
+	stage.Seconds = max(stage.Seconds, work/float64(e.Jobs), gpuWork)
+	stage.GPUMemory, _ = root.gpuMemory()
+	e.gpuWork, e.whole.GPUMemory = e.gpuWork+gpuWork, max(e.whole.GPUMemory, stage.GPUMemory)
 	for step, tasks := range steps {
 		key := [2]string{root.stage.name, step}
 		e.sideBySide[key] = e.heaviest(append(e.sideBySide[key], tasks...))
@@ -107,15 +115,16 @@ func (e *estimator) place(n *node, seconds, work float64) {
 		e.ends[n] = max(e.ends[n], e.ends[up])
 	}
 	e.ends[n], e.work = e.ends[n]+seconds, e.work+work
-	e.whole.Seconds = max(e.whole.Seconds, e.ends[n], e.work/float64(e.Jobs))
+	e.whole.Seconds = max(e.whole.Seconds, e.ends[n], e.work/float64(e.Jobs), e.gpuWork)
 }
 
-// heaviest returns the largest of the tasks that the cores would let run at once.
+// heaviest returns the largest of the tasks that the cores and the GPU would let run at once.
 func (e *estimator) heaviest(tasks []Needs) []Needs {
 	slices.SortFunc(tasks, func(a, b Needs) int { return cmp.Compare(b.Memory, a.Memory) })
-	cores := e.Jobs
+	cores, card := e.Jobs, int64(mostShared)
 	for i, task := range tasks {
-		if cores -= min(task.CPUs, e.Jobs); cores < 0 {
+		cores, card = cores-min(task.CPUs, e.Jobs), card-min(task.GPUMemory, mostShared)
+		if cores < 0 || card < 0 {
 			return tasks[:i]
 		}
 	}

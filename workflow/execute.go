@@ -64,6 +64,8 @@ func (r *runner) compute(ctx context.Context, p *piece) (*artifacts.Record, erro
 	if away {
 		door, request.Cores, request.Memory = r.away.gate, 1, 0
 		attempt = func() (*artifacts.Record, error) { return r.dispatch(ctx, p, parts) }
+	} else if p.onGPU() {
+		request.GPU = r.card.share(p.needs.GPUMemory)
 	}
 	for {
 		if err := door.Enter(request); err != nil {
@@ -123,8 +125,12 @@ func (r *runner) execute(ctx context.Context, p *piece, attempt func() (*artifac
 // complete adds to what a step wrote the things that its record takes from the piece and its parts.
 func (r *runner) complete(record *artifacts.Record, p *piece, parts []*artifacts.Record, took time.Duration) {
 	record.Key, record.Seconds = p.key, took.Seconds()
+	if p.onGPU() {
+		record.GPU = r.card.Name
+	}
 	notes := slices.Clone(p.notes)
 	for i, part := range parts {
+		record.GPU = cmp.Or(record.GPU, part.GPU)
 		record.Seconds, notes = record.Seconds+part.Seconds, append(notes, part.Notes...)
 		if !p.parts[i].transient {
 			record.Parts = append(record.Parts, part.Key)

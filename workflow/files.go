@@ -18,14 +18,18 @@ type files struct {
 	cache *artifacts.Cache
 	// sketches is set while planning, and takes all that is written.
 	sketches *sketchpad
+	*fileNames
+}
 
+// fileNames tell, by digest, where the user's files lie, and what any file is called in messages.
+type fileNames struct {
 	mu      sync.Mutex
 	users   map[artifacts.Digest]string
 	origins map[artifacts.Digest]string
 }
 
 func newFiles(cache *artifacts.Cache) *files {
-	return &files{cache: cache, users: map[artifacts.Digest]string{}, origins: map[artifacts.Digest]string{}}
+	return &files{cache: cache, fileNames: &fileNames{users: map[artifacts.Digest]string{}, origins: map[artifacts.Digest]string{}}}
 }
 
 // identify finds the content of one of the user's files, and remembers where it lies.

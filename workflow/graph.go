@@ -71,6 +71,29 @@ func (n *node) volatile() bool {
 	return ok && v.Volatile()
 }
 
+// device is where the node's stage computes in a run that has chosen one.
+func (n *node) device(chosen Device) Device {
+	if n.typ.GPU {
+		return chosen
+	}
+	return CPU
+}
+
+// withUpstream returns, in the graph's order, the nodes that are wanted and all that they need.
+func (g *Graph) withUpstream(wanted func(*node) bool) (nodes []*node) {
+	needed := map[*node]bool{}
+	for _, n := range slices.Backward(g.nodes) {
+		if needed[n] || wanted(n) {
+			nodes = append(nodes, n)
+			for _, up := range n.upstream() {
+				needed[up] = true
+			}
+		}
+	}
+	slices.Reverse(nodes)
+	return nodes
+}
+
 // upstream returns the nodes that n reads, some perhaps twice.
 func (n *node) upstream() (nodes []*node) {
 	for _, b := range n.inputs {

@@ -142,6 +142,8 @@ var text = []workflow.Result{{Name: "text.txt"}}
 var types = workflow.Catalogue{
 	{Name: "say", Version: 1, Makes: "text", Spec: say{}, Results: text},
 	{Name: "tally", Version: 1, Makes: "number", Spec: tally{}, Results: text, Steps: map[string]workflow.Step{"add": addUp{}}},
+	{Name: "note", Version: 1, Makes: "text", Spec: note{}, Results: text},
+	{Name: "crunch", Version: 1, Makes: "text", Spec: crunch{}, Results: text, GPU: true, Steps: map[string]workflow.Step{"part": crunchPart{}}},
 }
 
 // A lab is a folder with a cache, for runs that follow one another.

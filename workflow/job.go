@@ -55,6 +55,9 @@ func (j *Job) Parallel(n int, body func(i int)) error {
 	return j.gate.Loop(j.Context, j.cores, n, body)
 }
 
+// OnGPU reports, in Split, whether the stage is to use the GPU, and in Run whether this task is. In Sketch it is false.
+func (j *Job) OnGPU() bool { return j.task.Device == CUDA }
+
 // Progress reports how much of the task is done, from 0 to 1.
 func (j *Job) Progress(fraction float64) { j.progress(fraction) }
 

@@ -66,6 +66,12 @@ func (p *piece) grow(work *Work, ranks *int) (err error) {
 	if p.task, err = newTask(p.stage.typ, work.Step); err != nil {
 		return err
 	}
+	p.needs = p.stage.override(work.Needs)
+	if p.stage.entry.Device == CPU {
+		p.needs.GPUMemory = 0
+	} else if p.needs.GPUMemory > 0 {
+		p.task.Device = p.stage.entry.Device
+	}
 	for _, w := range work.Parts {
 		part := &piece{stage: p.stage, parent: p, transient: w.Transient}
 		if err := part.grow(w, ranks); err != nil {
@@ -74,7 +80,7 @@ func (p *piece) grow(work *Work, ranks *int) (err error) {
 		p.parts, p.task.Parts = append(p.parts, part), append(p.task.Parts, part.key)
 	}
 	*ranks++
-	p.key, p.needs, p.rank = p.task.Key(), p.stage.override(work.Needs), *ranks
+	p.key, p.rank = p.task.Key(), *ranks
 	return nil
 }
 
@@ -161,7 +167,8 @@ func (r *runner) admit(root *piece) error {
 			root.stage.entry.Tasks.Cached++
 			continue
 		}
-		if root.stage.meter.total += p.weight(); p.needs.Seconds < r.Tiny.Seconds() {
+		root.stage.meter.total += p.weight()
+		if p.needs.Seconds < r.Tiny.Seconds() && !p.onGPU() {
 			root.stage.crowd += p.needs.Seconds
 		}
 		memory = max(memory, p.needs.Memory)

@@ -53,6 +53,7 @@ type RunRecord struct {
 	// WorkingFolder is where the Request's relative paths start.
 	WorkingFolder string  `json:"working_folder"`
 	Request       Request `json:"request"`
+	Device        Device  `json:"device,omitempty"`
 	// Params are the workflow's parameters that are not swept.
 	Params Values    `json:"params"`
 	Stages []*Entry  `json:"stages"`
@@ -70,10 +71,12 @@ type Machine struct {
 	Processor string `json:"processor,omitempty"`
 	Kernels   string `json:"kernels,omitempty"`
 	Go        string `json:"go,omitempty"`
+	// GPU names its card, if the run used it.
+	GPU string `json:"gpu,omitempty"`
 }
 
 func (m Machine) String() string {
-	parts := []string{m.OS + "/" + m.Arch, m.Processor, fmt.Sprint(m.Cores, " cores"), m.Kernels, m.Go}
+	parts := []string{m.OS + "/" + m.Arch, m.Processor, fmt.Sprint(m.Cores, " cores"), m.Kernels, m.GPU, m.Go}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
 
@@ -115,6 +118,9 @@ type Entry struct {
 	Name    string `json:"name"`
 	Uses    string `json:"uses"`
 	Version int    `json:"version"`
+	// Device is the one in its key, and GPU names the card that computed its result, whenever that was.
+	Device Device `json:"device,omitempty"`
+	GPU    string `json:"gpu,omitempty"`
 	// With has the stage's own parameters, defaults included, Sweep the swept ones that reach it, and Params both.
 	Params Values                 `json:"params"`
 	With   Values                 `json:"with"`
@@ -151,7 +157,7 @@ func newEntry(n *node) *Entry {
 
 func (e *Entry) describe(n *node, record *artifacts.Record) {
 	e.Status, e.TaskSeconds, e.Notes, e.Results, e.Log = Cached, record.Seconds, record.Notes, n.results(record.Files), record.Log
-	e.Sources = record.Sources
+	e.Sources, e.GPU = record.Sources, record.GPU
 	maps.Copy(e.Metrics, record.Metrics)
 	if e.Tasks.Ran > 0 {
 		e.Status = Ran
@@ -167,8 +173,8 @@ func (r *runner) newRecord() *RunRecord {
 	folder, _ := os.Getwd()
 	return &RunRecord{
 		Format: recordFormat, ID: now.Format("20060102-150405.000-") + strings.ToLower(rand.Text()[:4]), Workflow: r.graph.Name, Started: now, Release: r.Release,
-		Machine:       Machine{runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), r.Jobs, r.Memory, cpuid.CPU.BrandName, r.Kernels, runtime.Version()},
-		WorkingFolder: folder, Request: r.graph.Request, Params: valuesOf(r.graph.params),
+		Machine:       Machine{runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), r.Jobs, r.Memory, cpuid.CPU.BrandName, r.Kernels, runtime.Version(), r.card.Name},
+		WorkingFolder: folder, Request: r.graph.Request, Device: r.Device, Params: valuesOf(r.graph.params),
 	}
 }
 

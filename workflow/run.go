@@ -20,7 +20,7 @@ import (
 	"github.com/pollux/pollux/workflow/internal/outdir"
 )
 
-// Options say how to run. None of them changes a result.
+// Options say how to run. None of them but the Device changes a result.
 type Options struct {
 	Cache *artifacts.Cache
 	// Out is the folder for results.
@@ -28,6 +28,12 @@ type Options struct {
 	// Jobs is the number of cores to use, and Memory the bytes that running tasks may need in all.
 	Jobs   int
 	Memory int64
+	// Device is for the stages whose type can use a GPU. It enters their keys.
+	Device Device
+	// OpenGPU is called once, if a task is to run on this machine's GPU. Its error is for the user.
+	OpenGPU func() (GPU, error)
+	// GPUName, if set, is asked at most once whether a GPU stands idle beside a long stage. It returns "" for none.
+	GPUName func() string
 	// Pace is how many times longer than Needs.Seconds this machine takes, for Plan.
 	Pace float64
 	// Force names stages to run even if they are cached.
@@ -71,6 +77,8 @@ type runner struct {
 	measured map[*node]bool
 	turns    sync.RWMutex
 	gate     *gate.Gate
+	card     *card
+	hinted   sync.Once
 	// lookups bounds the files and connections that looking for cached results has open.
 	lookups *semaphore.Weighted
 	stages  []*stage
@@ -117,7 +125,8 @@ func newRunner(graph *Graph, options Options) (*runner, error) {
 	measured := graph.measured()
 	maps.Copy(forced, measured)
 	return &runner{
-		Options: options, binder: binder{files: newFiles(options.Cache)}, graph: graph, forced: forced, measured: measured, losses: map[artifacts.Digest]int{},
+		Options: options, binder: binder{newFiles(options.Cache), new(toolbox), options.Device}, card: new(card),
+		graph: graph, forced: forced, measured: measured, losses: map[artifacts.Digest]int{},
 		gate: gate.New(options.Jobs, options.Memory), lookups: semaphore.NewWeighted(16), stages: make([]*stage, len(graph.nodes)),
 	}, nil
 }
@@ -130,6 +139,9 @@ func Run(ctx context.Context, graph *Graph, options Options) (*RunRecord, error)
 		return nil, err
 	}
 	if err := r.checkOut(); err != nil {
+		return nil, err
+	}
+	if err := r.checkGPU(ctx); err != nil {
 		return nil, err
 	}
 	if r.Executor != nil {
@@ -301,6 +313,10 @@ func (r *runner) obtainStage(ctx context.Context, s *stage) (*artifacts.Record, 
 		if err := r.admit(root); err != nil {
 			return nil, err
 		}
+		if err := r.admitToGPU(root); err != nil {
+			return nil, err
+		}
+		r.hintAtGPU(s)
 		return r.compute(ctx, root)
 	})
 }

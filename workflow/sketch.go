@@ -22,8 +22,7 @@ func (j *Job) Rehearse(work *Work) (Member, error) {
 	j.Parts = make([]Member, len(work.Parts))
 	errs := make([]error, len(work.Parts)+1)
 	errs[len(work.Parts)] = j.Parallel(len(work.Parts), func(i int) {
-		own := &Task{Step: rand.Text()} // for a Folder of its own
-		part := &Job{Context: j.Context, Log: j.Log, task: own, files: j.files, gate: j.gate, cores: 1, progress: j.progress, written: map[string]File{}}
+		part := &Job{Context: j.Context, Log: j.Log, task: ownTask(), files: j.files, gate: j.gate, cores: 1, progress: j.progress, written: map[string]File{}}
 		j.Parts[i], errs[i] = part.Rehearse(work.Parts[i])
 	})
 	if err := firstCause(errs); err != nil {
@@ -39,6 +38,9 @@ func (j *Job) Rehearse(work *Work) (Member, error) {
 	return Member{Files: record.Files}, nil
 }
 
+// ownTask is for a job that is no part of a run: it has a Folder of its own, and no GPU.
+func ownTask() *Task { return &Task{Step: rand.Text()} }
+
 // sketch returns a stage's stand-in, or nil if it has none.
 func (r *runner) sketch(ctx context.Context, root *piece, task *Task) (record *artifacts.Record) {
 	spec, _ := task.decode(root.stage.typ) // splitting has decoded it once already
@@ -47,7 +49,7 @@ func (r *runner) sketch(ctx context.Context, root *piece, task *Task) (record *a
 		return nil
 	}
 	job := r.newJob(ctx, root, r.Jobs)
-	job.progress = func(float64) {}
+	job.task, job.progress = ownTask(), func(float64) {}
 	if guarded(ctx, func() error { return sketcher.Sketch(job) }) == nil {
 		record, _ = job.result()
 	}

@@ -66,6 +66,7 @@ type Task struct {
 	Params  map[string]json.RawMessage `json:"params,omitempty"`
 	Inputs  map[string]Input           `json:"inputs,omitempty"`
 	Parts   []artifacts.Key            `json:"parts,omitempty"`
+	Device  Device                     `json:"device,omitempty"`
 }
 
 // Key returns the task's key.

@@ -28,6 +28,8 @@ type Type struct {
 	Unexported bool
 	// Local keeps its tasks on the machine that starts the run, as a cluster's nodes may have no network.
 	Local bool
+	// GPU says that it can use one. Job.OnGPU tells whether it is to.
+	GPU bool
 	// Spec is a zero struct whose tagged fields are the inputs and parameters (see
 	// Field). It is a Step or a Splitter, and perhaps a Checker, Sketcher or Volatile.
 	Spec any
@@ -77,7 +79,10 @@ type Needs struct {
 	CPUs int
 	// Memory is the most bytes held at once, and Disk the bytes written.
 	Memory, Disk int64
-	// Seconds is a rough time on one core. It weighs the task in the stage's progress, and on a cluster decides where it runs.
+	// GPUMemory, above 0 in a stage that is on the GPU, puts the task there.
+	GPUMemory int64
+	// Seconds is a rough time on one core, or for a task on the GPU on an H100.
+	// It weighs the task in the stage's progress, and on a cluster decides where it runs.
 	Seconds float64
 	// Serial says that more cores would not make it quicker.
 	Serial bool

@@ -23,11 +23,14 @@ type Worker struct {
 	Cache    *artifacts.Cache
 	Exchange *artifacts.Exchange
 	Cores    int
+	// OpenGPU is as in Options.
+	OpenGPU func() (GPU, error)
 	// Patience is how long a file that another machine stored may take to show.
 	Patience time.Duration
 	Log      hclog.InterceptLogger
 
 	tools toolbox
+	card  card
 }
 
 // mostMessages is how many bytes of a step's log lines, the last ones, a receipt carries.
@@ -73,11 +76,16 @@ func (w *Worker) obtain(ctx context.Context, order *Order, s *stage) (*artifacts
 	if s.typ, err = w.typeOf(ctx, order.Task); err != nil {
 		return nil, err
 	}
+	if order.Task.Device == CUDA {
+		if err := w.card.provide(w.OpenGPU, order.Needs.GPUMemory); err != nil {
+			return nil, err
+		}
+	}
 	if err := w.Exchange.Await(ctx, order.files(), w.Patience); err != nil {
 		return nil, err
 	}
 	r := &runner{
-		Options: Options{Cache: w.Cache, Log: w.Log, Observer: unobserved{}}, binder: binder{files: newFiles(w.Cache)}, gate: gate.New(0, 0),
+		Options: Options{Cache: w.Cache, Log: w.Log, Observer: unobserved{}}, binder: binder{files: newFiles(w.Cache)}, gate: gate.New(0, 0), card: &w.card,
 		forced: map[*node]bool{s.node: order.Forced}, measured: map[*node]bool{s.node: true},
 	}
 	maps.Copy(r.files.origins, order.Origins)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pollux/pollux/artifacts"
+	"github.com/pollux/pollux/stages"
 	"github.com/pollux/pollux/workflow"
 	"github.com/pollux/pollux/workflow/slurm"
 )
@@ -65,7 +66,7 @@ func (a *app) workerCommand() *cobra.Command {
 		Use: workerCommandName, Short: "Run the tasks of a job that run submitted", Hidden: true, DisableFlagParsing: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			log := hclog.NewInterceptLogger(&hclog.LoggerOptions{Output: a.stderr, Level: hclog.Debug})
-			return slurm.Work(cmd.Context(), slurm.Host{Types: a.types, Open: openExchange, Log: log}, args)
+			return slurm.Work(cmd.Context(), slurm.Host{Types: a.types, OpenGPU: stages.OpenGPU, Open: openExchange, Log: log}, args)
 		},
 	}
 }

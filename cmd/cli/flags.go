@@ -129,21 +129,44 @@ func openRemote(address string) (artifacts.Backend, error) {
 	return artifacts.Disk(address), nil
 }
 
+// A deviceFlag knows whether it was given, as a user who has chosen needs no hint.
+type deviceFlag struct {
+	workflow.Device
+	given bool
+}
+
+func (f *deviceFlag) Type() string { return "device" }
+func (f *deviceFlag) Set(text string) error {
+	for _, device := range []workflow.Device{workflow.CPU, workflow.CUDA} {
+		if text == device.String() {
+			*f = deviceFlag{device, true}
+			return nil
+		}
+	}
+	return errors.New("it must be cpu or cuda")
+}
+
 // limitFlags bound a run.
 type limitFlags struct {
 	jobs   int
 	memory string
+	device deviceFlag
 	force  []string
 }
 
 func (f *limitFlags) add(flags *pflag.FlagSet) {
 	flags.IntVarP(&f.jobs, "jobs", "j", runtime.GOMAXPROCS(0), "the number of `cores` to use")
 	flags.StringVar(&f.memory, "memory", "", "the memory that running tasks may need in all, a `size` such as 8GB (default 80% of the machine's)")
+	flags.Var(&f.device, "device", "`where` the stages that can use a GPU compute: cpu or cuda")
 	flags.StringArrayVar(&f.force, "force", nil, "run this `stage` even if it is cached, and replace its result")
 }
 
 func (f *limitFlags) options() (options workflow.Options, err error) {
 	options = workflow.Options{Jobs: f.jobs, Force: f.force, Release: release(), Kernels: stages.Kernels(), Documents: documents}
+	options.Device, options.OpenGPU = f.device.Device, stages.OpenGPU
+	if !f.device.given {
+		options.GPUName = stages.GPUName
+	}
 	if f.jobs < 1 {
 		return options, errors.New("--jobs must be at least 1")
 	}

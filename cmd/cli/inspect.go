@@ -71,6 +71,9 @@ func writePlan(w io.Writer, outlook *workflow.Outlook) {
 		cost := "\t"
 		if f.Estimate != nil {
 			cost = roughTime(f.Estimate.Seconds) + "\t" + roughBytes(f.Estimate.Memory)
+			if f.Estimate.GPUMemory > 0 {
+				cost += ", GPU " + roughBytes(f.Estimate.GPUMemory)
+			}
 		} else if f.Action != "cached" {
 			cost, unknown = "?\t?", unknown+1
 		}
@@ -80,6 +83,9 @@ func writePlan(w io.Writer, outlook *workflow.Outlook) {
 	if unknown < counts["run"]+counts["wait"] {
 		whole := outlook.Estimate
 		fmt.Fprintf(w, "Estimate for this machine: time %s, memory %s, disk %s", roughTime(whole.Seconds), roughBytes(whole.Memory), roughBytes(whole.Disk))
+		if whole.GPUMemory > 0 {
+			fmt.Fprintf(w, ", GPU memory %s (GPU times are an H100's)", roughBytes(whole.GPUMemory))
+		}
 		if unknown > 0 {
 			fmt.Fprintf(w, ", not counting %s marked ?", english.Plural(unknown, "stage", ""))
 		}

@@ -35,10 +35,14 @@ func (a *app) repeatCommand() *cobra.Command {
 	flags.limitFlags.add(cmd.Flags())
 	flags.cluster.add(cmd.Flags())
 	_ = cmd.Flags().MarkHidden("force") // it was just added, and all is forced
+	cmd.Flags().Lookup("device").DefValue = "the run's"
 	return a.onRuns(cmd, 1, func(ctx context.Context, cache *artifacts.Cache, runs []*workflow.RunRecord, _ []string) error {
 		before := runs[0]
 		if slices.ContainsFunc(before.Stages, func(e *workflow.Entry) bool { return !e.HasResult() }) {
 			return fmt.Errorf("the run %s did not finish, so it has no results to compare with", before.ID)
+		}
+		if !flags.device.given {
+			flags.device = deviceFlag{before.Device, true}
 		}
 		// A cache of its own computes everything. The user's lies behind it for what the run only read: downloads, and earlier runs' results.
 		var errScratch, errOut error

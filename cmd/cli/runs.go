@@ -131,7 +131,7 @@ func writeEntry(w io.Writer, e *workflow.Entry) {
 	for _, j := range e.Jobs {
 		fmt.Fprintf(w, "job %s\t%s\t%s\n", j.Job, j.State, strings.Join(strings.Fields(fmt.Sprintln(j.Step, j.Node, duration(j.Seconds), humanize.Bytes(uint64(j.Memory)), j.Request)), " "))
 	}
-	for _, line := range [][2]string{{"metrics", metricsText(e.Metrics)}, {"notes", strings.Join(e.Notes, "\n\t")}, {"error", e.Error}} {
+	for _, line := range [][2]string{{"device", strings.TrimSuffix(string(e.Device)+", "+e.GPU, ", ")}, {"metrics", metricsText(e.Metrics)}, {"notes", strings.Join(e.Notes, "\n\t")}, {"error", e.Error}} {
 		if line[1] != "" {
 			fmt.Fprintf(w, "%s\t%s\n", line[0], line[1])
 		}

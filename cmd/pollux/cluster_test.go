@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,10 +15,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/pollux/pollux/artifacts"
 	"github.com/pollux/pollux/configs"
 	"github.com/pollux/pollux/workflow"
+	"github.com/pollux/pollux/workflow/slurm"
 )
 
 // realSlurm is the slurm.conf of a cluster for tests, such as .ci/slurm starts.
@@ -39,6 +43,17 @@ func installFakeSlurm(root, folder string) error {
 	return err
 }
 
+// workWithGPU is a job's worker on a node with a made-up card.
+func workWithGPU(name string) (status int) {
+	err := slurm.Work(context.Background(), slurm.Host{
+		Types: workflow.Catalogue{tallyType}, Log: hclog.NewInterceptLogger(nil),
+		Open:    func(folder string) (artifacts.Backend, error) { return artifacts.Disk(folder), nil },
+		OpenGPU: func() (workflow.GPU, error) { return workflow.GPU{Name: name, Memory: 1 << 60}, nil },
+	}, os.Args[2:])
+	exit, _ := errors.AsType[slurm.Exit](err)
+	return exit.Status
+}
+
 // tally adds up the first N powers of two in a tree of transient terms, each a file of termBytes.
 type tally struct {
 	N       int     `with:"n" help:"how many terms"`
@@ -53,10 +68,10 @@ type addUp struct {
 const termBytes = 7777
 
 var tallyType = &workflow.Type{
-	Name: "tally", Version: 1, Help: "Adds.", Makes: "number", Spec: tally{}, Steps: map[string]workflow.Step{"add": addUp{}}, Results: []workflow.Result{{Name: "sum.txt"}},
+	Name: "tally", Version: 1, Help: "Adds.", Makes: "number", Spec: tally{}, GPU: true, Steps: map[string]workflow.Step{"add": addUp{}}, Results: []workflow.Result{{Name: "sum.txt"}},
 }
 
-func (t tally) Split(*workflow.Job) (*workflow.Work, error) {
+func (t tally) Split(job *workflow.Job) (*workflow.Work, error) {
 	if t.N < 1 {
 		return nil, errors.New("there is nothing to add")
 	}
@@ -65,6 +80,8 @@ func (t tally) Split(*workflow.Job) (*workflow.Work, error) {
 		work := &workflow.Work{Step: addUp{1 << from}, Transient: to-from < t.N, Needs: workflow.Needs{CPUs: 6, Memory: int64(t.GB * 1e9), Seconds: t.Seconds}}
 		if middle := (from + to) / 2; middle > from {
 			work.Step, work.Parts = addUp{}, []*workflow.Work{tree(from, middle), tree(middle, to)}
+		} else if job.OnGPU() {
+			work.Needs.GPUMemory = 1 << 50 // more than any card that the tests may meet
 		}
 		return work
 	}

@@ -39,6 +39,9 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"pollux": main,
 		"extended": func() {
+			if name := os.Getenv("FAKE_GPU"); name != "" && os.Args[1] == "slurm-worker" {
+				os.Exit(workWithGPU(name))
+			}
 			os.Exit(cli.Main(&workflow.Type{Name: "greet", Version: 1, Help: "Greets.", Makes: "greeting", Spec: greet{}, Results: []workflow.Result{{Name: "greeting.txt"}}}, tallyType))
 		},
 	})

@@ -1,4 +1,4 @@
-// Package gate shares cores and memory among tasks.
+// Package gate shares cores, memory and a GPU among tasks.
 package gate
 
 import (
@@ -16,21 +16,30 @@ import (
 type Request struct {
 	Cores  int
 	Memory int64
-	Rank   [2]int
+	// GPU is the part of the card, from 0 to 1.
+	GPU  float64
+	Rank [2]int
 }
 
+// wholeCard is in whole numbers, so that what is given back adds up to it again.
+const wholeCard = 1 << 40
+
+func (r Request) card() int64 { return int64(r.GPU * wholeCard) }
+
 // A Gate admits tasks in order of rank while their needs fit. It never lets a
-// small task overtake a large one, which could then wait for ever.
+// small task overtake a large one, which could then wait for ever. A task that needs
+// the GPU first waits for that in a queue of its own, where it holds up no other kind.
 type Gate struct {
-	mu      sync.Mutex
-	cores   int
-	memory  int64
-	waiting queue
-	closed  bool
+	mu                      sync.Mutex
+	cores                   int
+	memory                  int64
+	card                    int64
+	waiting, waitingForCard queue
+	closed                  bool
 }
 
 // New returns a gate with so much to give.
-func New(cores int, memory int64) *Gate { return &Gate{cores: cores, memory: memory} }
+func New(cores int, memory int64) *Gate { return &Gate{cores: cores, memory: memory, card: wholeCard} }
 
 // ErrClosed is what tasks get that wait at, or come to, a closed gate.
 var ErrClosed = errors.New("the run is stopping")
@@ -59,6 +68,11 @@ func (g *Gate) change(alter func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	alter()
+	for len(g.waitingForCard) > 0 && (g.closed || g.waitingForCard[0].card() <= g.card) {
+		w := heap.Pop(&g.waitingForCard).(waiter)
+		g.card -= w.card()
+		heap.Push(&g.waiting, w)
+	}
 	for len(g.waiting) > 0 && (g.closed || g.waiting[0].Cores <= g.cores && g.waiting[0].Memory <= g.memory) {
 		if w := heap.Pop(&g.waiting).(waiter); g.closed {
 			w.answer <- ErrClosed
@@ -72,13 +86,17 @@ func (g *Gate) change(alter func()) {
 // Enter waits for what the request asks, which must be within what the gate has in all.
 func (g *Gate) Enter(r Request) error {
 	w := waiter{r, make(chan error, 1)}
-	g.change(func() { heap.Push(&g.waiting, w) })
+	line := &g.waiting
+	if r.GPU > 0 {
+		line = &g.waitingForCard
+	}
+	g.change(func() { heap.Push(line, w) })
 	return <-w.answer
 }
 
 // Leave gives back what Enter granted.
 func (g *Gate) Leave(r Request) {
-	g.change(func() { g.cores, g.memory = g.cores+r.Cores, g.memory+r.Memory })
+	g.change(func() { g.cores, g.memory, g.card = g.cores+r.Cores, g.memory+r.Memory, g.card+r.card() })
 }
 
 // Close admits nobody else.
