@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/pollux/pollux/stages/internal/affinity"
@@ -14,7 +13,7 @@ const clustersFile = "clusters.tsv"
 
 // Clustering is the stage type clustering.
 var Clustering = &workflow.Type{
-	Name: "clustering", Version: 1, Makes: "clusters", Spec: clustering{},
+	Name: "clustering", Version: 2, Makes: "clusters", Spec: clustering{},
 	Help: "Clusters the networks by affinity propagation, and weighs them so that every cluster counts the same.",
 	Results: []workflow.Result{
 		{Name: clustersFile, Help: "network, cluster, weight"},
@@ -25,19 +24,19 @@ var Clustering = &workflow.Type{
 type clustering struct {
 	Features   workflow.File `in:"features" file:"features.tsv" help:"a table of numbers with one row a network"`
 	Damping    float64       `with:"damping" default:"0.875" min:"0.5" max:"0.999" help:"the share of each message that is kept from one iteration to the next"`
-	Iterations int           `with:"iterations" default:"200" min:"16" help:"the most iterations"`
+	Iterations int           `with:"iterations" default:"200" min:"16" help:"the most iterations, after which a local search finishes the clusters"`
 }
 
 func (c clustering) Split(job *workflow.Job) (*workflow.Work, error) {
 	size, err := workflow.Parse(job, c.Features, table.Measure)
 	rows, cells := float64(size.Rows), int64(size.Rows)*int64(size.Cols)
 	return &workflow.Work{Step: c, Needs: workflow.Needs{
-		Memory: 10*cells + affinity.Bytes(size.Rows, size.Cols), Seconds: float64(cells)*(1/20e6+rows/10e9) + rows*rows/2e6,
+		Memory: 10*cells + affinity.Bytes(size.Rows, size.Cols), Seconds: float64(cells)*(1/50e6+rows/30e9) + rows*rows/6e6,
 	}}, err
 }
 
 func (c clustering) Run(job *workflow.Job) error {
-	features, err := workflow.Parse(job, c.Features, table.ReadMatrix)
+	features, err := workflow.Parse(job, c.Features, table.MatrixReader(job.Parallel))
 	if err != nil {
 		return err
 	}
@@ -45,11 +44,8 @@ func (c clustering) Run(job *workflow.Job) error {
 	if err != nil {
 		return err
 	}
-	if result.Clusters == 0 {
-		return fmt.Errorf("affinity propagation found no cluster in %d iterations; raise iterations", c.Iterations)
-	}
 	if !result.Converged {
-		job.Note("affinity propagation had not converged after %d iterations, so these are its last clusters; raise iterations or damping", c.Iterations)
+		job.Note("affinity propagation had not converged after %d iterations, so a local search for the same objective finished the clusters", c.Iterations)
 	}
 	sizes := make([]int, result.Clusters)
 	for _, cluster := range result.Cluster {

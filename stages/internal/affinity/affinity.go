@@ -1,31 +1,27 @@
 // Package affinity clusters points by affinity propagation (Frey and Dueck 2007),
-// with scikit-learn's conventions.
+// with scikit-learn's conventions and a stricter rule for stopping.
 package affinity
 
 import (
+	"crypto/sha256"
 	"math"
-	"math/rand/v2"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/pollux/pollux/stages/internal/linalg"
 )
 
-// settled is for how many iterations the exemplars must stay the same.
-const settled = 15
-
 // A Result numbers the clusters from 0, in the order of their first points.
 type Result struct {
 	Cluster    []int
-	Clusters   int // 0 if no exemplar emerged
+	Clusters   int
 	Iterations int
-	Converged  bool
+	// Converged is false if the iterations ran out, and a local search finished the work.
+	Converged bool
 }
 
 // Bytes is the memory that Cluster needs for a matrix of the given size, beside the matrix.
 func Bytes(points, dims int) int64 {
-	return 4*8*int64(points)*int64(points) + 12*int64(points)*int64(dims)
+	return 28*int64(points)*int64(points) + 12*int64(points)*int64(dims)
 }
 
 // Cluster groups the rows of points. Similarity is the negative squared distance,
@@ -33,13 +29,16 @@ func Bytes(points, dims int) int64 {
 func Cluster(loop linalg.Loop, points linalg.Matrix, damping float64, iterations int) (Result, error) {
 	// Identical points would each wait for the other to become the exemplar.
 	var distinct [][]float32
-	same, seen := make([]int, points.Rows), map[string]int{}
-	for i := range same {
-		row := string(linalg.Bytes(points.Row(i)))
-		if _, ok := seen[row]; !ok {
-			seen[row], distinct = len(distinct), append(distinct, points.Row(i))
+	digests := make([][sha256.Size]byte, points.Rows)
+	if err := loop(points.Rows, func(i int) { digests[i] = sha256.Sum256(linalg.Bytes(points.Row(i))) }); err != nil {
+		return Result{}, err
+	}
+	same, seen := make([]int, points.Rows), map[[sha256.Size]byte]int{}
+	for i, digest := range digests {
+		if _, ok := seen[digest]; !ok {
+			seen[digest], distinct = len(distinct), append(distinct, points.Row(i))
 		}
-		same[i] = seen[row]
+		same[i] = seen[digest]
 	}
 	if len(distinct) == 1 {
 		return Result{Cluster: same, Clusters: 1, Converged: true}, nil
@@ -49,8 +48,11 @@ func Cluster(loop linalg.Loop, points linalg.Matrix, damping float64, iterations
 		return Result{}, err
 	}
 	exemplars, result, err := propagate(loop, similar, damping, iterations)
-	if err != nil || len(exemplars) == 0 {
-		return result, err
+	if err == nil && !result.Converged {
+		exemplars, err = descend(loop, similar, exemplars)
+	}
+	if err != nil {
+		return Result{}, err
 	}
 	assigned := assign(similar, medoids(similar, assign(similar, exemplars), len(exemplars)))
 	numbers := map[int]int{}
@@ -65,113 +67,6 @@ func Cluster(loop linalg.Loop, points linalg.Matrix, damping float64, iterations
 }
 
 func square(n int) [][]float64 { return slices.Collect(slices.Chunk(make([]float64, n*n), n)) }
-
-// commonValue returns the value that fills most of the points, if one does (Boyer and Moore's vote).
-func commonValue(points [][]float32) (value float32) {
-	votes := 0
-	for _, point := range points {
-		for _, v := range point {
-			if votes == 0 {
-				value = v
-			}
-			if votes--; v == value {
-				votes += 2
-			}
-		}
-	}
-	return value
-}
-
-// similarities includes the preferences, on the diagonal. Pooled networks share
-// one value for every gene that they lack, so it works on the other entries only.
-func similarities(loop linalg.Loop, points [][]float32) ([][]float64, error) {
-	n, common := len(points), float64(commonValue(points))
-	at, values, norms := make([][]int32, n), make([][]float64, n), make([]float64, n)
-	for i, point := range points {
-		for j, v := range point {
-			if float64(v) != common {
-				at[i], values[i] = append(at[i], int32(j)), append(values[i], float64(v)-common)
-			}
-		}
-		norms[i] = floats.Dot(values[i], values[i])
-	}
-	similar := square(n)
-	err := loop(n, func(i int) {
-		for k := range i {
-			long, short, dot := i, k, 0.0
-			if len(at[i]) < len(at[k]) {
-				long, short = k, i
-			}
-			for e, j := range at[short] {
-				dot += values[short][e] * (float64(points[long][j]) - common)
-			}
-			similar[i][k] = min(0, 2*dot-norms[i]-norms[k])
-			similar[k][i] = similar[i][k]
-		}
-	})
-	all := slices.Concat(similar...)
-	slices.Sort(all)
-	// Exact ties make the messages oscillate, so they are broken far below the data's precision.
-	rng := rand.New(rand.NewPCG(1, 1))
-	for i, row := range similar {
-		row[i] = (all[len(all)/2] + all[(len(all)-1)/2]) / 2
-		for k := range row {
-			row[k] *= 1 + 1e-12*rng.Float64()
-		}
-	}
-	return similar, err
-}
-
-func propagate(loop linalg.Loop, similar [][]float64, damping float64, iterations int) (exemplars []int, result Result, err error) {
-	n := len(similar)
-	responsible, available, support := square(n), square(n), make([]float64, n)
-	for unchanged := 0; result.Iterations < iterations && !result.Converged && err == nil; {
-		err = loop(n, func(i int) {
-			best, first, second := 0, math.Inf(-1), math.Inf(-1)
-			for k, s := range similar[i] {
-				if v := s + available[i][k]; v > first {
-					best, first, second = k, v, first
-				} else if v > second {
-					second = v
-				}
-			}
-			for k, s := range similar[i] {
-				rival := first
-				if k == best {
-					rival = second
-				}
-				responsible[i][k] = damping*responsible[i][k] + (1-damping)*(s-rival)
-			}
-		})
-		clear(support)
-		for i, row := range responsible {
-			for k, r := range row {
-				if r > 0 || i == k {
-					support[k] += r
-				}
-			}
-		}
-		var now []int
-		for i, row := range responsible {
-			for k, r := range row {
-				v := support[k] - r
-				if i != k {
-					v = min(0, support[k]-max(0, r))
-				}
-				available[i][k] = damping*available[i][k] + (1-damping)*v
-			}
-			if available[i][i]+row[i] > 0 {
-				now = append(now, i)
-			}
-		}
-		if unchanged++; !slices.Equal(now, exemplars) {
-			exemplars, unchanged = now, 1
-		}
-		result.Iterations++
-		result.Converged = result.Iterations > settled && unchanged >= settled && len(exemplars) > 0
-	}
-	return exemplars, result, err
-}
 
 // assign gives each point the number of its nearest exemplar, and each exemplar its own.
 func assign(similar [][]float64, exemplars []int) []int {
@@ -195,7 +90,7 @@ func medoids(similar [][]float64, cluster []int, clusters int) []int {
 		var total float64
 		for i := range cluster {
 			if cluster[i] == c {
-				total += similar[i][k]
+				total += similar[k][i]
 			}
 		}
 		if total > best[c] {
