@@ -34,6 +34,14 @@ type source struct {
 	Evidence string `json:"evidence"`
 }
 
+// origin names the source's file for an error. A job knows files by their content, which two may share.
+func (s source) origin(job *workflow.Job, file workflow.File) string {
+	if origin := job.Origin(file); strings.HasSuffix(origin, "/"+s.File) {
+		return origin
+	}
+	return s.File
+}
+
 // A candidate is a network, the label of the input that it came with, and its file's name if it had one.
 type candidate struct {
 	Entry
@@ -62,26 +70,28 @@ func (c collect) Run(job *workflow.Job) error {
 	if err != nil {
 		return err
 	}
+	u := unifier{mapper: mapper, minEdges: c.MinEdges}
+	networks, err := u.unify(job, candidates)
+	if err != nil {
+		return err
+	}
 	var entries []Entry
-	unified := unifier{Mapper: mapper, genes: map[string]bool{}}
-	for _, n := range candidates {
-		entry, err := unified.add(job, len(entries), n, c.MinEdges)
-		if err != nil {
-			return err
-		} else if entry.Edges >= c.MinEdges {
-			entries = append(entries, entry)
+	for _, n := range networks {
+		if n.Edges >= c.MinEdges {
+			entries = append(entries, n.Entry)
 		} else {
 			small = append(small, n.Name)
 		}
 	}
-	if err := cmp.Or(unified.check(), c.noteSmall(job, small, len(entries), files)); err != nil {
+	if err := cmp.Or(u.checkLosses(networks), u.checkShapes(networks), c.noteSmall(job, small, len(entries), files)); err != nil {
 		return err
 	}
-	collection, err := Save(job, entries, unified.genes)
+	collection, err := Save(job, entries, u.union(networks, keptGenes))
 	if err != nil {
 		return err
 	}
-	if noteTallies(job, files); mapper.Kept < mapper.Found()+len(mapper.Lost()) {
+	noteTallies(job, files)
+	if mapper.Kept < mapper.Found()+len(mapper.Lost()) {
 		job.Note("%s", mapper.Summary())
 	}
 	return errors.Join(
@@ -93,12 +103,17 @@ func (c collect) Run(job *workflow.Job) error {
 
 // gather returns all networks but the small ones that parse has named, with the files that they came from.
 func (c collect) gather(job *workflow.Job) (candidates []candidate, files []parsed, small []string, err error) {
+	var faults []string
 	for i, s := range c.Sources {
 		members, err := workflow.ReadJSON[[]parsed](job, job.Parts[i].File(parsedFile))
 		if err != nil {
 			return nil, nil, nil, err
 		}
 		for _, file := range members {
+			if file.Fault != nil {
+				faults = append(faults, path.Join(s.origin(job, file.Fault.File), file.Name)+file.Fault.Text)
+				continue
+			}
 			name := stem(cmp.Or(file.Name, s.File))
 			file.Name = path.Join(s.File, file.Name)
 			for _, entry := range file.Entries {
@@ -117,7 +132,7 @@ func (c collect) gather(job *workflow.Job) (candidates []candidate, files []pars
 			candidates = append(candidates, candidate{entry, member.Label, ""})
 		}
 	}
-	return candidates, files, small, nil
+	return candidates, files, small, listFaults(faults, "cannot be read")
 }
 
 // name tells networks of one name apart by their inputs' labels, drops the excluded, and sorts the rest.
@@ -132,7 +147,8 @@ func (c collect) name(candidates []candidate) ([]candidate, error) {
 		}
 	}
 	all := slices.Clone(candidates)
-	if candidates = slices.DeleteFunc(candidates, func(n candidate) bool { return c.Exclude.matches(n.Name) }); len(c.Exclude.Unused) > 0 {
+	candidates = slices.DeleteFunc(candidates, func(n candidate) bool { return c.Exclude.matches(n.Name) })
+	if len(c.Exclude.Unused) > 0 {
 		var names []string
 		for _, n := range all {
 			names = append(names, n.Name)
@@ -148,26 +164,33 @@ func (c collect) name(candidates []candidate) ([]candidate, error) {
 	return candidates, nil
 }
 
-func (c collect) readEvidence(job *workflow.Job, sorted []candidate) error {
+func (c collect) readEvidence(job *workflow.Job, candidates []candidate) error {
 	if !workflow.Given(c.Evidence) {
 		return nil
 	}
-	kinds, err := workflow.Parse(job, c.Evidence, table.ReadPairs)
-	named := 0
-	for i, n := range sorted {
-		if at := slices.IndexFunc(kinds, func(row [2]string) bool { return stem(row[0]) == n.Name || row[0] == n.Name }); at >= 0 {
-			sorted[i].Evidence, named = kinds[at][1], named+1
+	rows, err := workflow.Parse(job, c.Evidence, table.ReadPairs)
+	if err != nil {
+		return err
+	}
+	kinds, named := map[string]string{}, false
+	for _, row := range slices.Backward(rows) { // so the first row for a network wins
+		kinds[row[0]], kinds[stem(row[0])] = row[1], row[1]
+	}
+	for i, n := range candidates {
+		if kind, listed := kinds[n.Name]; listed {
+			candidates[i].Evidence, named = kind, true
 		}
 	}
-	if err == nil && named == 0 {
+	if !named {
 		return fmt.Errorf("%s names none of the networks", job.Origin(c.Evidence))
 	}
-	return err
+	return nil
 }
 
 func (c collect) noteSmall(job *workflow.Job, small []string, left int, files []parsed) error {
 	text := fmt.Sprintf("%s with fewer than %d edges: %s", english.Plural(len(small), "network", ""), c.MinEdges, table.Few(small))
-	switch text = strings.Replace(text, "fewer than 1 edges", "no edges", 1); {
+	text = strings.Replace(text, "fewer than 1 edges", "no edges", 1)
+	switch {
 	case left == 0 && small == nil:
 		return errors.New("no network is left: the input has no file of edges, or all were excluded")
 	case left == 0 && len(files) == 1:

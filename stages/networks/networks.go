@@ -18,7 +18,7 @@ import (
 
 // Type is the stage type networks.
 var Type = &workflow.Type{
-	Name: "networks", Version: 1, Makes: Kind, Spec: spec{},
+	Name: "networks", Version: 2, Makes: Kind, Spec: spec{},
 	Help: "Reads edge lists and the providers' files into one collection of networks, on one type of gene id.",
 	Results: append(slices.Clip(Results),
 		workflow.Result{Name: "files.tsv", Help: "for each file, how it was read, and the rows that were dropped or merged"},
@@ -56,25 +56,6 @@ func (s spec) Check() error {
 	return ids.CheckSpecies(s.Species)
 }
 
-// An exclusion remembers which of its patterns have not matched yet.
-type exclusion struct {
-	Patterns []string `json:"patterns"`
-	Unused   []string `json:"unused"`
-}
-
-// matches tries a name whole, and each of its folders and its last part alone.
-func (e *exclusion) matches(name string) (found bool) {
-	for _, pattern := range e.Patterns {
-		if slices.ContainsFunc(append(strings.Split(name, "/"), name, path.Dir(name)), func(part string) bool {
-			matches, _ := path.Match(pattern, part)
-			return matches && part != "."
-		}) {
-			found, e.Unused = true, slices.DeleteFunc(e.Unused, func(unused string) bool { return unused == pattern })
-		}
-	}
-	return found
-}
-
 var (
 	extensions = regexp.MustCompile(`(?i)(\.(tsv|csv|txt|tab|dat|edges|edgelist|el|ncol|sif))?(\.gz|\.zip)?$`)
 	prose      = regexp.MustCompile(`(?i)(^|/)(readme|license|licence|changelog|md5sums?)(\.\w+)?$|\.md$`)
@@ -100,12 +81,25 @@ func (s spec) Split(job *workflow.Job) (*workflow.Work, error) {
 	if len(all.Merged) == len(s.Files) && (s.Directed || s.SplitBy != nil || s.Columns != nil || s.MinWeight > 0 || s.MinScore > 0) {
 		return nil, errors.New("directed, split_by, columns, min_weight and min_score apply to files, and these networks have been read already")
 	}
-	all.IDs, work.Needs.Memory = ids.Input(tables), ids.Bytes(tables)
-	for _, part := range work.Parts {
-		work.Needs.Memory = max(work.Needs.Memory, ids.Bytes(tables)+part.Needs.Memory)
-	}
-	work.Step = all
+	all.IDs = ids.Input(tables)
+	work.Step, work.Needs = all, collectNeeds(s.Files, work.Parts)
+	work.Needs.Memory += ids.Bytes(tables)
 	return work, nil
+}
+
+func collectNeeds(input workflow.Input, parts []*workflow.Work) workflow.Needs {
+	var stored, largest int64
+	for _, part := range parts {
+		stored, largest = stored+part.Needs.Disk, max(largest, part.Needs.Memory)
+	}
+	for _, member := range input {
+		for _, file := range member.Files {
+			if member.Kind == Kind {
+				stored, largest = stored+file.Size, max(largest, 3*file.Size)
+			}
+		}
+	}
+	return workflow.Needs{Memory: max(largest, min(3*stored, batchMemory)), Seconds: float64(stored) / 500e6}
 }
 
 // readFiles returns a task for each of the member's files that holds edges, and lists it in all.

@@ -1,17 +1,13 @@
 package networks
 
 import (
-	"archive/zip"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"io/fs"
 	"path"
-	"path/filepath"
-	"strings"
 
-	"github.com/pollux/pollux/artifacts"
 	"github.com/pollux/pollux/stages/internal/network"
 	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/workflow"
@@ -38,6 +34,14 @@ type parsed struct {
 	Entries []Entry       `json:"entries"`
 	Small   []string      `json:"small"`
 	Tally   network.Tally `json:"tally"`
+	Fault   *fault        `json:"fault,omitempty"`
+}
+
+// A fault in a file is a result, not an error, so that one run finds all the bad files.
+type fault struct {
+	File workflow.File `json:"file"`
+	// Text follows the file's name, which is not in the key: ":12: the row is cut short".
+	Text string `json:"text"`
 }
 
 // A parser is a parse at work.
@@ -59,7 +63,7 @@ func (p parse) Run(job *workflow.Job) (err error) {
 	if p.Archive {
 		err = at.readArchive()
 	} else {
-		err = job.Read(p.File, func(name string, r io.Reader) error { return at.read("", name, r) })
+		err = job.Read(p.File, func(_ string, r io.Reader) error { return at.read("", r) })
 	}
 	if err != nil {
 		return err
@@ -67,89 +71,51 @@ func (p parse) Run(job *workflow.Job) (err error) {
 	return workflow.WriteJSON(job, parsedFile, at.files)
 }
 
-func (p *parser) read(member, name string, r io.Reader) (err error) {
-	file, options := parsed{Name: member}, p.Options
-	options.SIF = options.SIF || isSIF(member)
-	file.Tally, err = network.Read(name, r, options, func(part network.Part) error {
+func (p *parser) read(member string, r io.Reader) error {
+	file, options := parsed{}, p.Options
+	if member != "" {
+		file.Name, options.SIF = path.Base(member), isSIF(member)
+	}
+	var storeErr error
+	tally, err := network.Read("", r, options, func(part network.Part) error {
 		if p.index.Names != nil {
 			if err := p.index.Resolve(part.Genes); err != nil {
-				return fmt.Errorf("%s: %w", name, err)
+				return fmt.Errorf(": %w", err)
 			}
 			part.Network = part.Rename(p.index.Name)
 		}
-		if len(part.Edges) < p.MinEdges && part.Name != "" {
-			file.Small = append(file.Small, part.Name)
-			return nil
-		}
-		entry, err := Store(p.job, p.stored, part.Name, part.Evidence, part.Network)
-		file.Entries, p.stored = append(file.Entries, entry), p.stored+1
-		return cmp.Or(err, p.job.Context.Err())
+		storeErr = p.store(&file, part)
+		return storeErr
 	})
+	if storeErr != nil {
+		return storeErr
+	} else if err != nil {
+		return p.blame(member, err)
+	}
 	// In an archive of all organisms, most members have none of the wanted one.
-	if member == "" || file.Small != nil || len(file.Entries) > 1 || err == nil && (file.Entries[0].Edges > 0 || file.Tally.OtherSpecies == 0) {
+	isForeign := member != "" && file.Small == nil && len(file.Entries) == 1 && file.Entries[0].Edges == 0 && tally.OtherSpecies > 0
+	if !isForeign {
+		file.Tally = tally
 		p.files = append(p.files, file)
-	}
-	return err
-}
-
-// readArchive streams the members. None is ever written to disk, so their names can do no harm.
-func (p *parser) readArchive() error {
-	folder, err := p.job.Folder()
-	if err != nil {
-		return err
-	}
-	copied, err := os.Create(filepath.Join(folder, "archive")) // a zip is read from its end
-	if err != nil {
-		return err
-	}
-	defer func() { _, _ = copied.Close(), os.Remove(copied.Name()) }()
-	if err := p.job.Read(p.File, func(_ string, r io.Reader) error { return artifacts.CopyTo(copied)(r) }); err != nil {
-		return err
-	}
-	name := p.job.Origin(p.File)
-	archive, err := zip.NewReader(copied, p.File.Size)
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	members, err := p.choose(archive.File)
-	for _, member := range members {
-		var content io.ReadCloser
-		if err == nil {
-			content, err = member.Open()
-		}
-		if err == nil {
-			readErr := p.read(path.Base(member.Name), name+"/"+member.Name, artifacts.Cancellable(p.job.Context, content))
-			if readErr = errors.Join(readErr, content.Close()); readErr != nil {
-				return readErr
-			}
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
 }
 
-func (p *parser) choose(all []*zip.File) (members []*zip.File, err error) {
-	const prefix = "BIOGRID-ORGANISM-"
-	var text uint64
-	organisms := 0
-	for _, member := range all {
-		base := path.Base(member.Name)
-		if member.FileInfo().IsDir() || strings.HasPrefix(base, ".") || prose.MatchString(base) {
-			continue
-		}
-		if strings.HasPrefix(base, prefix) {
-			if organisms++; p.Organism != "" && !strings.HasPrefix(base, prefix+p.Organism+"-") {
-				continue
-			}
-		}
-		members, text = append(members, member), text+min(member.UncompressedSize64, 1<<40)
+func (p *parser) store(file *parsed, part network.Part) error {
+	if len(part.Edges) < p.MinEdges && part.Name != "" {
+		file.Small = append(file.Small, part.Name)
+		return nil
 	}
-	if organisms > 1 && p.Options.Taxon == 0 {
-		return nil, fmt.Errorf("the archive has %d organisms; choose one with the parameter species", organisms)
-	} else if organisms > 0 && members == nil {
-		return nil, fmt.Errorf("the archive has no file for %s", p.Organism)
+	entry, err := Store(p.job, p.stored, part.Name, part.Evidence, part.Network)
+	file.Entries, p.stored = append(file.Entries, entry), p.stored+1
+	return cmp.Or(err, p.job.Context.Err())
+}
+
+// blame records an error as a fault, unless the disk or a stop caused it, and another attempt could succeed.
+func (p *parser) blame(member string, err error) error {
+	if _, ofDisk := errors.AsType[*fs.PathError](err); ofDisk || p.job.Context.Err() != nil {
+		return cmp.Or(p.job.Context.Err(), fmt.Errorf("%s%w", p.job.Origin(p.File), err))
 	}
-	return members, table.CheckSize(text, uint64(p.File.Size))
+	p.files = append(p.files, parsed{Name: member, Fault: &fault{p.File, err.Error()}})
+	return nil
 }

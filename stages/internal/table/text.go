@@ -101,5 +101,9 @@ func decode(file io.Reader, blocks chan<- block, stop <-chan struct{}) {
 	}
 }
 
-// damaged must not pass for the end of the file.
-func damaged(err error) error { return errors.New("the file is cut short or damaged: " + err.Error()) }
+func damaged(err error) error {
+	if errors.Is(err, io.EOF) { // which must not pass for the end of the file
+		err = io.ErrUnexpectedEOF
+	}
+	return fmt.Errorf("the file is cut short or damaged: %w", err)
+}
