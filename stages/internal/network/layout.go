@@ -45,7 +45,11 @@ func (l layout) id(field string) string {
 	return field
 }
 
-// Headings are matched in lower case, with all but letters and digits removed.
+// plainHeading is the form in which headings are matched: lower case, with only letters and digits.
+func plainHeading(text string) string {
+	return notAlphanumeric.ReplaceAllString(strings.ToLower(text), "")
+}
+
 var (
 	geneHeading = regexp.MustCompile(`^((gene|protein|prot|node|vertex|name|id|symbol|entrez|ensembl|uniprot|orf|interactor|partner|item|official|preferred|systematic|var|v|` +
 		`source|src|target|dst|from|to|bait|prey|tf|regulator|query|array)+[ab12uvxy]?|[abuvxy])$`)
@@ -77,7 +81,7 @@ func absentColumn(r *table.Reader, columns []string) string {
 
 func columnsMatching(row table.Row, heading *regexp.Regexp) (columns []int) {
 	for i, field := range row.Fields {
-		if heading.MatchString(notAlphanumeric.ReplaceAllString(strings.ToLower(field), "")) {
+		if heading.MatchString(plainHeading(field)) {
 			columns = append(columns, i)
 		}
 	}

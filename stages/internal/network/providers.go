@@ -1,81 +1,14 @@
 package network
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/pollux/pollux/stages/internal/geneid"
-	"github.com/pollux/pollux/stages/internal/species"
 	"github.com/pollux/pollux/stages/internal/table"
 )
-
-func isBioGRID(r *table.Reader) bool {
-	return r.SkipToComment(func(row table.Row) bool {
-		return strings.HasSuffix(strings.ToLower(row.Field(0)), "biogrid interaction id")
-	})
-}
-
-// The columns that TAB2 and TAB3 share, counted from 0.
-const (
-	bioGRIDSystem, bioGRIDType, bioGRIDPublication = 11, 12, 14
-	bioGRIDTaxonA, bioGRIDTaxonB                   = 15, 16
-)
-
-// readBioGRID gives every edge the weight 1: scores are rare, and do not compare between studies.
-func (p *parser) readBioGRID() error {
-	split, known := map[string]int{"": bioGRIDSystem, "system": bioGRIDSystem, "publication": bioGRIDPublication, "type": bioGRIDType, "none": -1}[p.SplitBy]
-	if !known {
-		if split = p.Comment.Find(p.SplitBy); split < 0 {
-			return p.ErrorAt(p.Comment.Line, "BioGRID can be split by system, publication, type, none or one of its columns, not by %q", p.SplitBy)
-		}
-	}
-	filter, width := species.Filter{Wanted: p.Taxon}, p.Comment.Width()
-	p.Layout = "BioGRID"
-	for p.Next() {
-		if len(p.Fields) < max(width, bioGRIDTaxonB+1) {
-			return p.Errorf("the row is cut short: it has %d of %d fields", len(p.Fields), width)
-		}
-		taxon, wanted := species.Taxon(p.Fields[bioGRIDTaxonA]), false
-		var err error
-		if taxon == species.Taxon(p.Fields[bioGRIDTaxonB]) {
-			if wanted, err = filter.Pass(taxon); err != nil {
-				return p.Errorf("%w", err)
-			}
-		}
-		if !wanted {
-			p.OtherSpecies++
-			continue
-		}
-		edge, ok, err := p.pair(p.bioGRIDGenes(taxon))
-		if err != nil {
-			return err
-		}
-		if edge.Weight = 1; ok {
-			p.pile(strings.TrimPrefix(p.Field(split), "PUBMED:"), p.Fields[bioGRIDType]).Add(edge)
-		}
-	}
-	if len(p.piles) == 0 && filter.Other != 0 {
-		p.Layout = fmt.Sprintf("BioGRID, with the taxon %d but not %d", filter.Other, filter.Wanted)
-	}
-	return nil
-}
-
-// bioGRIDGenes returns the row's ids of the wanted type, or else Entrez ids to be mapped.
-func (p *parser) bioGRIDGenes(taxon int) (a, b string) {
-	switch kind := cmp.Or(p.IDType, geneid.Auto); {
-	case kind == geneid.ORF || kind == geneid.Auto && taxon == species.Yeast:
-		return p.Fields[5], p.Fields[6]
-	case kind == geneid.Symbol || kind == geneid.Auto:
-		return p.Fields[7], p.Fields[8]
-	case kind == geneid.UniProt && len(p.Fields) > 26 && !strings.Contains(p.Fields[23]+p.Fields[26], "|"):
-		return p.Fields[23], p.Fields[26]
-	}
-	return p.Fields[1], p.Fields[2]
-}
 
 func isSTRING(r *table.Reader) bool {
 	return r.SkipTo(func(row table.Row) bool {
@@ -102,8 +35,8 @@ func (p *parser) readSTRING() error {
 		return p.Errorf("STRING can be split by channel or none, not by %q", p.SplitBy)
 	}
 	for p.Next() {
-		if len(p.Fields) < len(header) {
-			return p.Errorf("the row is cut short: it has %d of %d fields", len(p.Fields), len(header))
+		if err := p.CheckWidth(len(header)); err != nil {
+			return err
 		}
 		edge, ok, err := p.pair(withoutTaxon(p.Fields[0]), withoutTaxon(p.Fields[1]))
 		for i := 2; ok && i < len(piles); i++ {

@@ -14,12 +14,49 @@ const stringFile = `protein1 protein2 fusion homology experimental combined_scor
 9606.A 9606.C 150 0 300 400
 `
 
-var bioGRIDFile = strings.ReplaceAll(`#BioGRID Interaction ID,EA,EB,IA,IB,SA,SB,OA,OB,YA,YB,Experimental System,Type,Author,Publication,TA,TB,Throughput
+var bioGRIDFile = strings.ReplaceAll(`#BioGRID Interaction ID,Entrez Gene Interactor A,Entrez Gene Interactor B,BioGRID ID Interactor A,BioGRID ID Interactor B,`+
+	`Systematic Name Interactor A,Systematic Name Interactor B,Official Symbol Interactor A,Official Symbol Interactor B,Synonyms Interactor A,Synonyms Interactor B,`+
+	`Experimental System,Experimental System Type,Author,Pubmed ID,Organism Interactor A,Organism Interactor B,Throughput
 1,11,12,1,2,YAL001C,YAL002W,AAA,BBB,-,-,PCA,physical,X (2005),PUBMED:1,559292,559292,High
 2,12,11,2,1,YAL002W,YAL001C,BBB,AAA,-,-,PCA,physical,X (2006),PUBMED:2,559292,559292,Low
 3,11,-,1,3,YAL001C,YAL003W,AAA,CCC,-,-,Dosage Rescue,genetic,X (2006),PUBMED:2,559292,559292,Low
 4,11,99,1,4,YAL001C,-,AAA,TP53,-,-,PCA,physical,X (2006),PUBMED:2,559292,9606,Low
 `, ",", "\t")
+
+// bioGRIDWith returns some columns of the file, counted from 0, in the given order.
+func bioGRIDWith(columns ...int) (text string) {
+	for line := range strings.Lines(bioGRIDFile) {
+		fields := strings.Split(strings.TrimSpace(line), "\t")
+		for _, column := range columns {
+			text += fields[column] + "\t"
+		}
+		text += "\n"
+	}
+	return text
+}
+
+func TestBioGRIDIsReadByItsHeadings(t *testing.T) {
+	const whole = "Dosage Rescue(genetic) YAL001C>YAL003W:1 PCA(physical) YAL001C>YAL002W:1"
+	asInR := strings.NewReplacer("#", "X.", " Inter", ".Inter", "Experimental System", "Experimental.System").Replace(bioGRIDFile)
+	for _, c := range []struct {
+		text    string
+		options Options
+		want    string
+	}{
+		{bioGRIDWith(0, 1, 2, 3, 4, 7, 8, 5, 6, 9, 10, 12, 11, 13, 14, 15, 16, 17), Options{}, whole},
+		{bioGRIDWith(16, 15, 12, 11, 6, 5, 0), Options{}, whole},
+		{asInR, Options{}, whole},
+		{bioGRIDWith(0, 1, 2, 11, 15, 16), Options{}, "PCA() 11>12:1"},
+		{bioGRIDWith(0, 7, 8), Options{SplitBy: "none"}, "AAA>BBB:1 AAA>CCC:1 AAA>TP53:1"},
+		{bioGRIDWith(0, 7, 8), Options{}, `f:1: there is no column "Experimental System" to split by`},
+		{bioGRIDWith(0, 7, 8, 11), Options{Taxon: 9606}, "f:1: a species cannot be picked"},
+		{bioGRIDWith(0, 3, 4, 7, 11), Options{}, "f:1: the header is BioGRID's, but lacks a pair of gene columns"},
+	} {
+		if got, _, err := read(c.text, c.options); got != c.want && (err == nil || !strings.HasPrefix(err.Error(), c.want)) {
+			t.Errorf("%s\ngives %s, %v\nwant  %s", c.text, got, err, c.want)
+		}
+	}
+}
 
 func TestProvidersAndSplitting(t *testing.T) {
 	twoSpecies := bioGRIDFile + strings.ReplaceAll("5,98,99,5,4,-,-,MDM2,TP53,-,-,PCA,physical,Y,PUBMED:3,9606,9606,Low\n", ",", "\t")

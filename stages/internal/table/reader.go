@@ -172,6 +172,14 @@ func (r *Reader) ErrorAt(line int, format string, args ...any) error {
 // Errorf returns an error that names the file and the current line.
 func (r *Reader) Errorf(format string, args ...any) error { return r.ErrorAt(r.Line, format, args...) }
 
+// CheckWidth rejects a row with fewer fields.
+func (r *Reader) CheckWidth(fields int) error {
+	if len(r.Fields) < fields {
+		return r.Errorf("the row is cut short: it has %d of %d fields", len(r.Fields), fields)
+	}
+	return nil
+}
+
 // CheckID rejects an id in another encoding, which would match nothing.
 func (r *Reader) CheckID(id string) error {
 	if !utf8.ValidString(id) {
