@@ -1,20 +1,20 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
+
+	"gopkg.in/yaml.v3"
 
 	"github.com/pollux/pollux/workflow"
 )
 
 // everyStage uses each type that computes. Training is cut short, as its time is in proportion to the epochs.
 const everyStage = `
-params: {networks: {type: path}, sets: {type: path}, ranking: {type: path}, truth: {type: path}, orthologs: {type: path}, parents: {type: path}, dim: 64}
+params: {networks: {type: path}, sets: {type: path}, ranking: {type: path}, truth: {type: path}, orthologs: {type: path}, parents: {type: path}, dim: 64, genes: 200}
 stages:
+  simulate:    {uses: simulate,    with: {genes: $genes, edge_lists: true}}
   networks:    {uses: networks,    in: {files: $networks}}
   annotations: {uses: annotations, in: {associations: $sets}}
   rwr:         {uses: rwr,         in: {networks: networks}}
@@ -40,42 +40,31 @@ stages:
   summary:     {uses: summary, in: {results: [mlp, kernel]}}
   report:      {uses: report,  in: {results: [rwr, pooling, clustering, embedding, mlp, compare]}}`
 
-// A shape is a made-up input. Each network has so many edges among so many genes, picked at random unless there is a hub.
-type shape struct {
-	name                        string
-	genes, networks, own, edges int
-	hub                         bool
-	setSize, dim                int
-}
-
-var shapes = []shape{
-	{name: "small", genes: 200, networks: 4, own: 150, edges: 600, setSize: 20, dim: 16},
-	{name: "dense", genes: 3000, networks: 2, own: 3000, edges: 4_000_000, setSize: 50, dim: 64},
-	{name: "tiny", genes: 4000, networks: 4000, own: 12, edges: 20, setSize: 50, dim: 64},
-	{name: "hub", genes: 8000, networks: 2, own: 8000, edges: 12_000, hub: true, setSize: 50, dim: 64},
-	{name: "wide", genes: 5000, networks: 3, own: 5000, edges: 40_000, setSize: 2000, dim: 1000},
-}
-
 // awkward times each stage alone on inputs that nothing was tuned for, and then the other commands.
 func awkward(b *bench) {
 	file := b.write("every.yaml", everyStage)
 	for _, s := range shapes {
-		args := append([]string{file}, s.write(b.path(s.name))...)
+		params := s.write(b.path(s.name))
+		var settings []string
+		for name, value := range params {
+			settings = append(settings, "--set", name+"="+value)
+		}
+		whole := func(command string) []string { return append([]string{command, file}, settings...) }
 		var outlook workflow.Outlook
-		b.pollux(append([]string{"plan"}, args...)...).decode(&outlook)
+		b.pollux(whole("plan")...).decode(&outlook)
 		for _, f := range outlook.Stages {
 			planned := ""
 			if f.Estimate != nil {
 				planned = "planned: " + measurement{seconds: f.Estimate.Seconds, megabytes: float64(f.Estimate.Memory) / 1e6}.String()
 			}
-			fmt.Printf("| %s: %s | %s | %s | |\n", s.name, f.ID, b.pollux(append([]string{"run", file, f.ID}, args[1:]...)...), planned)
+			fmt.Printf("| %s: %s | %s | %s | |\n", s.name, f.ID, b.pollux(append(whole("run"), f.ID)...), planned)
 		}
-		folder := b.path(s.name)
-		row(s.name+": `stage networks`, cached", b.pollux("stage", "networks", "--files", folder+"/networks"), "", 0)
-		row(s.name+": `stage annotate`, cached", b.pollux("stage", "annotate", "--networks", b.path("results/networks"), "--labels", folder+"/sets.gmt"), "", 0)
-		row(s.name+": `run`, cached", b.pollux(append([]string{"run"}, args...)...), "", 0)
-		row(s.name+": `plan`, cached", b.pollux(append([]string{"plan"}, args...)...), "", 0)
-		row(s.name+": `graph`", measure(b.binary, append([]string{"graph"}, args...)...), "", 0)
+		row(s.name+": `run`, cached", b.pollux(whole("run")...), "", 0)
+		row(s.name+": `plan`, cached", b.pollux(whole("plan")...), "", 0)
+		row(s.name+": `graph`", measure(b.binary, whole("graph")...), "", 0)
+		if s.byStage {
+			b.stageByStage(s.name, params, outlook.Stages)
+		}
 	}
 	record := b.path("results/run.json")
 	for _, command := range [][]string{{"runs"}, {"show", record}, {"diff", record, record}, {"cache", "du"}, {"cache", "verify"}, {"cache", "gc", "--max-size", "1MB", "--grace", "0s"}} {
@@ -84,46 +73,52 @@ func awkward(b *bench) {
 	}
 }
 
-// write returns the flags that name the files.
-func (s shape) write(folder string) (flags []string) {
-	rng := rand.New(rand.NewPCG(1, 1))
-	check(os.MkdirAll(filepath.Join(folder, "networks"), 0o777))
-	for i := range s.networks {
-		genes := rng.Perm(s.genes)[:s.own]
-		writeLines(filepath.Join(folder, "networks", fmt.Sprint(i, ".tsv")), func(w *bufio.Writer) {
-			for e := range s.edges {
-				partner := genes[rng.IntN(s.own)]
-				if s.hub && e < s.own {
-					partner = 0
-				}
-				fmt.Fprintf(w, "G%d\tG%d\t%.2f\n", genes[e%s.own], partner, 0.1+0.9*rng.Float64())
-			}
-		})
-	}
-	const sets = 300
-	lines := func(parameter, file string, count int, line func(i int) string) {
-		flags = append(flags, "--set", parameter+"="+filepath.Join(folder, file))
-		writeLines(filepath.Join(folder, file), func(w *bufio.Writer) {
-			for i := range count {
-				fmt.Fprintln(w, line(i))
-			}
-		})
-	}
-	lines("sets", "sets.gmt", sets, func(i int) string {
-		var members strings.Builder
-		for _, gene := range rng.Perm(s.genes)[:s.setSize-rng.IntN(s.setSize/4)] {
-			fmt.Fprint(&members, "\tG", gene)
+// A call is one stage of everyStage.
+type call struct {
+	Uses     string
+	In, With map[string]yaml.Node
+}
+
+func everyCall() map[string]call {
+	var file struct{ Stages map[string]call }
+	check(yaml.Unmarshal([]byte(everyStage), &file))
+	return file.Stages
+}
+
+// spell turns a call's fields into flags. resolve gives a scalar's text.
+func spell(fields map[string]yaml.Node, resolve func(string) string) (all []string) {
+	for field, node := range fields {
+		items := node.Content
+		if node.Kind == yaml.ScalarNode {
+			items = []*yaml.Node{&node}
 		}
-		return fmt.Sprintf("S:%d\tsimulated%s", i, &members)
-	})
-	lines("ranking", "ranking.rnk", s.genes, func(i int) string { return fmt.Sprintf("G%d\t%f", i, rng.NormFloat64()) })
-	lines("orthologs", "orthologs.tsv", s.genes/2, func(i int) string { return fmt.Sprintf("G%d\tG%d", i, s.genes-1-i) })
-	lines("truth", "truth.tsv", sets, func(i int) string { return fmt.Sprintf("S:%d\tS:%d", i, (i+1)%sets) })
-	lines("parents", "parents.tsv", sets, func(i int) string {
-		if i == 0 {
-			return "term\tparent\nS:0\t"
+		for _, item := range items {
+			all = append(all, "--"+strings.ReplaceAll(field, "_", "-")+"="+resolve(item.Value))
 		}
-		return fmt.Sprintf("S:%d\tS:%d", i, i/3)
-	})
-	return append(flags, "--set", "networks="+filepath.Join(folder, "networks"), "--set", fmt.Sprint("dim=", s.dim))
+	}
+	return all
+}
+
+// stageByStage does the same work with `pollux stage`, from an empty cache. Each stage reads the others' folders of results.
+func (b *bench) stageByStage(name string, params map[string]string, order []workflow.Forecast) {
+	calls := everyCall()
+	out := func(id string) string { return b.path(name + "/stages/" + id) }
+	value := func(text string) string {
+		if param, ok := strings.CutPrefix(text, "$"); ok {
+			return params[param]
+		}
+		return text
+	}
+	input := func(text string) string {
+		if source, ok := calls[text]; ok {
+			return out(text) + "/" + source.Uses
+		}
+		return value(text)
+	}
+	for _, f := range order {
+		c := calls[f.ID]
+		args := slices.Concat([]string{"stage", c.Uses, "--cache", b.path(name + "/cache"), "--out", out(f.ID)}, spell(c.In, input), spell(c.With, value))
+		first := measure(b.binary, args...)
+		fmt.Printf("| %s: %s by `stage` | %s | cached: %s | |\n", name, f.ID, first, measure(b.binary, args...))
+	}
 }

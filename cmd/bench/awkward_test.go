@@ -1,0 +1,20 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/pollux/pollux/stages"
+)
+
+func TestEveryTypeThatComputesIsTimed(t *testing.T) {
+	timed := map[string]bool{}
+	for _, c := range everyCall() {
+		timed[c.Uses] = true
+	}
+	for _, typ := range stages.All() {
+		if !timed[typ.Name] && !strings.HasPrefix(typ.Name, "download") {
+			t.Errorf("everyStage lacks %s", typ.Name)
+		}
+	}
+}
