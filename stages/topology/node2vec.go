@@ -2,14 +2,13 @@ package topology
 
 import (
 	"github.com/pollux/pollux/stages/embeddings"
-	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/node2vec"
 	"github.com/pollux/pollux/workflow"
 )
 
 // Node2vec is the stage type embedding.node2vec.
 var Node2vec = &workflow.Type{
-	Name: "embedding.node2vec", Version: 2, Makes: "embedding", Spec: walkEmbedding{},
+	Name: "embedding.node2vec", Version: 3, Makes: "embedding", Spec: walkEmbedding{},
 	Help:    "Embeds the genes by skip-gram on random walks: node2vec, or node2vec+ where edges differ in weight.",
 	Results: []workflow.Result{embeddings.Result},
 }
@@ -58,16 +57,7 @@ func (w walkEmbedding) Run(job *workflow.Job) error {
 		return err
 	}
 	if w.Centre {
-		centre(vectors)
+		vectors, _ = vectors.Centred()
 	}
 	return embeddings.Write(job, g.Genes, vectors)
-}
-
-func centre(m linalg.Matrix) {
-	sums := m.ColumnSums()
-	for i := range m.Rows {
-		for k, sum := range sums {
-			m.Row(i)[k] -= float32(sum / float64(m.Rows))
-		}
-	}
 }

@@ -17,7 +17,8 @@ type link struct {
 // nearest returns each row's k nearest others, the nearest first.
 func nearest(loop linalg.Loop, m linalg.Matrix, k int) ([][]link, error) {
 	const height, width = 240, 1536 // of a block of products, which stays in cache
-	x, norms, links := centred(m), make([]float32, m.Rows), make([][]link, m.Rows)
+	x, _ := m.Centred()
+	norms, links := make([]float32, m.Rows), make([][]link, m.Rows)
 	for i := range norms {
 		for _, v := range x.Row(i) {
 			norms[i] += v * v

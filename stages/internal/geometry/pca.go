@@ -10,32 +10,10 @@ import (
 // A Point is a place in the plane.
 type Point [2]float64
 
-// centred returns a copy less each column's mean. A missing value, NaN, counts as that mean.
-func centred(m linalg.Matrix) linalg.Matrix {
-	sums, counts, out := make([]float64, m.Cols), make([]float64, m.Cols), linalg.New(m.Rows, m.Cols)
-	out.CopyFrom(m)
-	for i := range m.Rows {
-		for j, v := range out.Row(i) {
-			if !math.IsNaN(float64(v)) {
-				sums[j], counts[j] = sums[j]+float64(v), counts[j]+1
-			}
-		}
-	}
-	for i := range m.Rows {
-		row := out.Row(i)
-		for j, v := range row {
-			if row[j] = 0; !math.IsNaN(float64(v)) {
-				row[j] = float32(float64(v) - sums[j]/counts[j])
-			}
-		}
-	}
-	return out
-}
-
 // PCA returns the rows' scores on the first two principal components, and each component's share of the
 // variance. A missing value, NaN, counts as its column's mean. Each component's largest score is positive.
 func PCA(loop linalg.Loop, m linalg.Matrix) (scores []Point, shares [2]float64, err error) {
-	x := centred(m)
+	x, _ := m.Centred()
 	short := x // the Gram matrices of the rows and of the columns have the same eigenvalues
 	if x.Rows > x.Cols {
 		short = x.T()

@@ -14,7 +14,7 @@ import (
 
 // Approximate returns M from the rank largest eigenpairs of D^-½·A·D^-½, as the paper does for large windows.
 func Approximate(loop linalg.Loop, g *network.Graph, window int, negatives float64, rank int) (*linalg.Symmetric, error) {
-	if pieces := countPieces(g); pieces >= rank {
+	if _, pieces := g.Components(); pieces >= rank {
 		return nil, fmt.Errorf("the network falls into %d pieces, and each takes up an eigenvector; raise eigenvectors, or leave it out", pieces)
 	}
 	n, degrees := len(g.Genes), g.Degrees()
@@ -42,25 +42,6 @@ func Approximate(loop linalg.Loop, g *network.Graph, window int, negatives float
 		return nil, err
 	}
 	return m, loop(n, func(i int) { truncatedLog(m.Row(i)) })
-}
-
-func countPieces(g *network.Graph) (pieces int) {
-	seen := make([]bool, len(g.Genes))
-	for first := range int32(len(seen)) {
-		if seen[first] {
-			continue
-		}
-		pieces, seen[first] = pieces+1, true
-		for queue := []int32{first}; len(queue) > 0; queue = queue[1:] {
-			neighbours, _ := g.Row(queue[0])
-			for _, gene := range neighbours {
-				if !seen[gene] {
-					seen[gene], queue = true, append(queue, gene)
-				}
-			}
-		}
-	}
-	return pieces
 }
 
 // isBlank reports whether M is zero but for rounding, as that of a star is.
