@@ -13,10 +13,9 @@ const MaxGenes = 2_000_000
 // A Builder numbers genes, and makes networks of edges between them.
 type Builder struct {
 	Directed bool
-	ids      map[string]int32
-	genes    []string
-	local    []int32 // for Finish: each gene's position, plus one, or 0
-	edges    Pile
+	numbering
+	local []int32 // for Finish: each gene's position, plus one, or 0
+	edges Pile
 }
 
 // A Pile is edges in any order, between a Builder's genes. It grows without copying.
@@ -35,23 +34,10 @@ func (p *Pile) Add(e Edge) {
 	p.count++
 }
 
-// Number returns a gene's number, and whether that is new.
-func (b *Builder) Number(gene string) (id int32, isNew bool) {
-	id, known := b.ids[gene]
-	if !known {
-		if b.ids == nil {
-			b.ids = map[string]int32{}
-		}
-		id, gene = int32(len(b.genes)), strings.Clone(gene)
-		b.ids[gene], b.genes, b.local = id, append(b.genes, gene), append(b.local, 0)
-	}
-	return id, !known
-}
-
 // Add adds an edge to the builder's own pile.
 func (b *Builder) Add(from, to string, weight float32) {
-	f, _ := b.Number(from)
-	t, _ := b.Number(to)
+	f, _ := b.number(from)
+	t, _ := b.number(to)
 	b.edges.Add(Edge{f, t, weight})
 }
 
@@ -60,6 +46,7 @@ func (b *Builder) Build() *Network { return b.Finish(&b.edges) }
 
 // Finish empties a pile into a network. Of a repeated pair it keeps the largest weight.
 func (b *Builder) Finish(p *Pile) *Network {
+	b.local = append(b.local, make([]int32, len(b.genes)-len(b.local))...)
 	var used []int32
 	for _, chunk := range p.chunks {
 		for _, e := range chunk {
@@ -79,7 +66,8 @@ func (b *Builder) Finish(p *Pile) *Network {
 	ends := make([]int, len(used)+1)
 	for _, chunk := range p.chunks {
 		for i, e := range chunk {
-			if e.From, e.To = b.local[e.From]-1, b.local[e.To]-1; !b.Directed {
+			e.From, e.To = b.local[e.From]-1, b.local[e.To]-1
+			if !b.Directed {
 				e.From, e.To = min(e.From, e.To), max(e.From, e.To)
 			}
 			chunk[i] = e
@@ -133,8 +121,9 @@ func (n *Network) Rename(rename func(gene string) string) *Network {
 	b, numbers, changed := Builder{Directed: n.Directed}, make([]int32, len(n.Genes)), false
 	for i, gene := range n.Genes {
 		name := rename(gene)
-		if numbers[i], changed = -1, changed || name != gene; name != "" {
-			numbers[i], _ = b.Number(name)
+		numbers[i], changed = -1, changed || name != gene
+		if name != "" {
+			numbers[i], _ = b.number(name)
 		}
 	}
 	if !changed {

@@ -36,7 +36,8 @@ func (p *parser) readTable() (err error) {
 		edge, ok, err := p.pair(l.id(p.Fields[l.from]), l.id(p.Fields[l.to]))
 		if ok {
 			edge.Weight, err = p.weight(p.Field(l.weight))
-			if rows++; len(p.Fields) <= l.weight && len(short) < 2 {
+			rows++
+			if len(p.Fields) <= l.weight && len(short) < 2 {
 				short = append(short, p.Line)
 			}
 		}
@@ -52,7 +53,8 @@ func (p *parser) readTable() (err error) {
 		}
 		for name := range strings.SplitSeq(strings.ReplaceAll(p.Fields[l.split], "|", ";"), ";") {
 			evidence := ""
-			if name = strings.TrimSpace(name); table.IsMissing(name) {
+			name = strings.TrimSpace(name)
+			if table.IsMissing(name) {
 				name = "unknown"
 			} else if namesEvidence {
 				evidence = name
@@ -82,7 +84,8 @@ func (p *parser) readSIF() error {
 			if err != nil {
 				return err
 			}
-			if edge.Weight = 1; ok && strings.EqualFold(p.SplitBy, "relation") {
+			edge.Weight = 1
+			if ok && strings.EqualFold(p.SplitBy, "relation") {
 				p.pile(fields[1], fields[1]).Add(edge)
 			} else if ok {
 				p.pile("", fields[1]).Add(edge)

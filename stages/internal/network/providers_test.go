@@ -94,6 +94,35 @@ func TestProvidersAndSplitting(t *testing.T) {
 	}
 }
 
+func TestGenesAreNumberedAsAMapWould(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var n numbering
+		want := map[string]int32{}
+		for _, gene := range rapid.SliceOfN(rapid.StringMatching(`(x{17})?[ab]{0,5}`), 50, 300).Draw(t, "genes") {
+			_, known := want[gene]
+			if !known {
+				want[gene] = int32(len(want))
+			}
+			if number, isNew := n.number(gene); number != want[gene] || isNew == known || n.genes[number] != gene {
+				t.Fatalf("%q is %d, new: %v; want %d", gene, number, isNew, want[gene])
+			}
+		}
+	})
+}
+
+func TestSTRINGPastTheFirstRows(t *testing.T) {
+	text := "protein1 protein2 combined_score\n"
+	for i := range 500 {
+		text += fmt.Sprintf("9606.A 9606.B%03d %d\n# a comment\n", i, i+1)
+	}
+	if got, _, err := read(text, Options{}); strings.Count(got, ">") != 500 || !strings.HasSuffix(got, "A>B498:0.499 A>B499:0.5") {
+		t.Error(got, err)
+	}
+	if _, _, err := read(text+"9606.A\n9606.A 9606.C 1\n", Options{}); !strings.HasPrefix(fmt.Sprint(err), "f:1002: the row is cut short") {
+		t.Error(err)
+	}
+}
+
 func TestEdgesInAnyOrderGiveOneNetwork(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		genes, b := rapid.SampledFrom([]int{3, 20, 500}).Draw(t, "genes"), Builder{Directed: rapid.Bool().Draw(t, "directed")}

@@ -138,7 +138,7 @@ func (p *parser) pile(name, evidence string) *Pile {
 }
 
 func (p *parser) number(gene string) (int32, error) {
-	number, isNew := p.builder.Number(gene)
+	number, isNew := p.builder.number(gene)
 	if !isNew {
 		return number, nil
 	}

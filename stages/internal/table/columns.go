@@ -108,10 +108,12 @@ func (r *Reader) List() (ids []string, err error) {
 // ReadLines reads a list whose entries are known by their lines' numbers, so it must have no gaps.
 func ReadLines(name string, file io.Reader) ([]string, error) {
 	return Read(name, file, func(r *Reader) (ids []string, err error) {
-		for ids = []string{}; r.Next(); ids = append(ids, r.Fields[0]) {
+		ids = []string{}
+		for r.Next() {
 			if r.Line != len(ids)+1 {
 				return nil, r.ErrorAt(len(ids)+1, "a blank line or a comment leaves the numbering of the lines in doubt; remove it")
 			}
+			ids = append(ids, r.Fields[0])
 		}
 		return ids, nil
 	})
@@ -120,10 +122,12 @@ func ReadLines(name string, file io.Reader) ([]string, error) {
 // ReadPairs reads the first two fields of every row, a header's too.
 func ReadPairs(name string, file io.Reader) ([][2]string, error) {
 	return Read(name, file, func(r *Reader) (pairs [][2]string, err error) {
-		for r.DropTitles(); r.Next(); pairs = append(pairs, [2]string(r.Fields)) {
+		r.DropTitles()
+		for r.Next() {
 			if len(r.Fields) < 2 {
 				return nil, r.Errorf("the row is cut short: expected two fields")
 			}
+			pairs = append(pairs, [2]string(r.Fields))
 		}
 		return pairs, nil
 	})

@@ -55,6 +55,7 @@ type Reader struct {
 	block     block
 	lineCount int
 	delimiter byte
+	spare     [AheadRows]Row // for ReadAhead
 	err       error
 }
 
@@ -69,7 +70,8 @@ func Read[T any](name string, file io.Reader, read func(*Reader) (T, error)) (re
 		for range r.blocks { //nolint:revive // waits until decode has let go of the file
 		}
 	}()
-	if r.start(); r.err == nil {
+	r.start()
+	if r.err == nil {
 		result, err = read(r)
 	}
 	if r.err != nil {
@@ -97,7 +99,11 @@ func (r *Reader) start() {
 		}
 		if !isComment(text) {
 			sample, r.Ahead = append(sample, text), append(r.Ahead, Row{Line: r.lineCount, Text: text})
-		} else if r.LastComment = strings.TrimLeft(text, "# "); len(sample) < 6 && (len(sample) == 0 || strings.Count(text, "\t") > 5) && strings.Trim(text, "#!-= \t") != "" {
+			continue
+		}
+		r.LastComment = strings.TrimLeft(text, "# ")
+		couldBeHeader := len(sample) == 0 || len(sample) < 6 && strings.Count(text, "\t") > 5 // a wide one may stand under a title
+		if couldBeHeader && strings.Trim(text, "#!-= \t") != "" {
 			comment, r.Comment.Line = r.LastComment, r.lineCount
 		}
 	}
@@ -121,7 +127,8 @@ func (r *Reader) nextLine() (string, bool) {
 				}
 				return "", false
 			}
-			if r.block = <-r.blocks; strings.IndexByte(r.block.text, '\r') >= 0 {
+			r.block = <-r.blocks
+			if strings.IndexByte(r.block.text, '\r') >= 0 {
 				r.block.text = strings.ReplaceAll(strings.ReplaceAll(r.block.text, "\r\n", "\n"), "\r", "\n")
 			}
 		}
@@ -131,7 +138,8 @@ func (r *Reader) nextLine() (string, bool) {
 		} else {
 			r.block.text, r.Unterminated = "", true
 		}
-		if r.lineCount++; line != "" && (line[0] > ';' || line[0] >= '0' && line[0] <= '9' || strings.TrimLeft(line, " \t,;\"\x1a") != "") {
+		r.lineCount++
+		if line != "" && (line[0] > ';' || line[0] >= '0' && line[0] <= '9' || strings.TrimLeft(line, " \t,;\"\x1a") != "") {
 			return line, true
 		}
 	}
@@ -152,13 +160,29 @@ func (r *Reader) Next() bool {
 		r.Row, r.Ahead = r.Ahead[0], r.Ahead[1:]
 		return true
 	}
+	return r.readRow(&r.Row)
+}
+
+// AheadRows is the most rows that ReadAhead reads.
+const AheadRows = 32
+
+// ReadAhead fills Ahead, which must be empty, with the next rows. It overwrites the Fields of earlier ones.
+func (r *Reader) ReadAhead() {
+	n := 0
+	for n < len(r.spare) && r.readRow(&r.spare[n]) {
+		n++
+	}
+	r.Ahead = r.spare[:n]
+}
+
+func (r *Reader) readRow(row *Row) bool {
 	for {
 		text, ok := r.nextLine()
 		if !ok {
 			return false
 		}
 		if !isComment(text) {
-			r.Line, r.Text, r.Fields = r.lineCount, text, split(r.Fields[:0], text, r.delimiter)
+			row.Line, row.Text, row.Fields = r.lineCount, text, split(row.Fields[:0], text, r.delimiter)
 			return true
 		}
 	}

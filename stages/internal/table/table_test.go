@@ -44,6 +44,14 @@ func TestWrittenTextComesBackAndIsNoFormula(t *testing.T) {
 	})
 }
 
+func TestALineBreakInACellStartsNoRow(t *testing.T) {
+	var text strings.Builder
+	w := NewWriter(&text, "a\n=1+1", "b\r")
+	if err := w.Flush(); err != nil || text.String() != "\"a\n=1+1\"\t\"b\r\"\n" {
+		t.Errorf("%q, %v", text.String(), err)
+	}
+}
+
 func TestReadMatrix(t *testing.T) {
 	for text, want := range map[string]string{
 		"gene\td1\td2\nA\t1\t2\nB\t3\t4\n": "[A B] [d1 d2] [1 2 3 4]",

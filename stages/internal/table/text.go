@@ -71,8 +71,10 @@ func decode(file io.Reader, blocks chan<- block, stop <-chan struct{}) {
 	buffer, total := make([]byte, 0, 16<<10), uint64(0)
 	for {
 		var err error
-		for n := 0; len(buffer) < cap(buffer) && err == nil; buffer, total = buffer[:len(buffer)+n], total+uint64(n) {
+		for len(buffer) < cap(buffer) && err == nil {
+			var n int
 			n, err = file.Read(buffer[len(buffer):cap(buffer)])
+			buffer, total = buffer[:len(buffer)+n], total+uint64(n)
 		}
 		// A CR at the very end may be half of a CRLF.
 		end := bytes.LastIndexByte(buffer, '\n') + 1

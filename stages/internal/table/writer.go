@@ -59,7 +59,7 @@ func (w *Writer) Text(cells ...string) *Writer {
 		if startsFormula(text) {
 			text = "'" + text
 		}
-		if strings.ContainsAny(text, "\t\"") || isComment(text) {
+		if strings.ContainsAny(text, "\t\"\r\n") || isComment(text) {
 			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 		}
 		w.put(append(w.cell(), strings.ToValidUTF8(text, "\uFFFD")...))
@@ -99,14 +99,17 @@ func (w *Writer) Thousandths(values []float32) *Writer {
 	cells := w.cell()
 	for _, v := range values {
 		if !(v > -1e6 && v < 1e6) {
-			if cells = strconv.AppendFloat(cells, float64(v), 'g', -1, 32); v != v {
-				cells = append(cells[:len(cells)-len("NaN")], "NA"...)
+			if math.IsNaN(float64(v)) {
+				cells = append(cells, "NA"...)
+			} else {
+				cells = strconv.AppendFloat(cells, float64(v), 'g', -1, 32)
 			}
 			cells = append(cells, '\t')
 			continue
 		}
 		n := uint(math.Abs(float64(v))*1000 + 0.5)
-		if cells = append(cells, '-'); !math.Signbit(float64(v)) || n == 0 {
+		cells = append(cells, '-') // and taken back, which needs no branch on the sign
+		if !math.Signbit(float64(v)) || n == 0 {
 			cells = cells[:len(cells)-1]
 		}
 		if n >= 10_000 {
