@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/johannesboyne/gofakes3"
@@ -149,8 +150,30 @@ func TestAnAddressThatCanChangeIsRevalidated(t *testing.T) {
 		check("ran two[]")
 		if c.stop != nil {
 			c.stop()
-			check("cached two[could not ask whether " + url + " is current")
+			check("cached two[could not ask whether the files are current (" + url)
 		}
+	}
+}
+
+func TestAStagesFilesComeSideBySide(t *testing.T) {
+	t.Setenv("POLLUX_STALL", "2s")
+	m := publish(t, "yeast")
+	var arrived atomic.Int64
+	together := make(chan struct{})
+	m.fault = func(_ http.ResponseWriter, r *http.Request, _ int) bool {
+		if arrived.Add(1) == 3 {
+			close(together)
+		}
+		select {
+		case <-together:
+		case <-r.Context().Done():
+			t.Errorf("%s was asked for alone", r.URL.Path)
+		}
+		return false
+	}
+	r := runWorkflow(t, "stages: {s: {uses: download.string, with: {species: yeast, mirror: '"+m.URL+"'}}}")
+	if sources := r.entry("s").Sources; len(sources) != 3 || !strings.Contains(sources[0].Address, "info") || !strings.Contains(sources[2].Address, "links") {
+		t.Error(sources)
 	}
 }
 

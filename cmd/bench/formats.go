@@ -31,6 +31,7 @@ print(time.perf_counter() - start)`
 		}
 		row(fmt.Sprintf("SIMULATED STRING file of %d million rows on %d proteins, gzipped: `networks`", size[0]*size[1]/1e6, size[0]), ours, "pandas.read_csv alone", theirs)
 	}
+	downloads(b)
 }
 
 // writeSTRING writes detailed links, sorted by their first protein, with the channels about as full as the human ones.

@@ -51,7 +51,8 @@ func (a anyFile) Check() error {
 func (a anyFile) Volatile() bool { return a.SHA256 == nil }
 
 func (a anyFile) Run(job *workflow.Job) error {
-	return newSession(job, nil, a.digests()).getAll(target{a.URL, a.name()})
+	s := &session{Job: job, digests: a.digests()}
+	return s.getAll(target{a.URL, a.name()})
 }
 
 func checkAddress(parameter, text string) error {

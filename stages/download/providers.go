@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 
 	"github.com/pollux/pollux/stages/ids"
 	"github.com/pollux/pollux/stages/internal/network"
@@ -48,7 +49,9 @@ func (p Provider) check(release, pattern, example string) error {
 	return errors.Join(err, checkDigests(p.SHA256))
 }
 
-func (p Provider) session(job *workflow.Job) *session { return newSession(job, p.Mirror, p.SHA256) }
+func (p Provider) session(job *workflow.Job) *session {
+	return &session{Job: job, mirror: p.Mirror, digests: p.SHA256}
+}
 
 func at(address string) target { return target{address, path.Base(address)} }
 
@@ -120,12 +123,11 @@ func (g geneMANIA) Run(job *workflow.Job) error {
 		base = "http://genemania.org/data/current/" + g.species().Latin + "/"
 	}
 	s := g.session(job)
-	index, err := s.get(at(base + "networks.txt"))
-	if errors.Is(err, errOffline) {
-		return s.keepPrevious()
-	} else if err != nil {
-		return err
+	index, err := s.get(job.Context, at(base+"networks.txt"), nil)
+	if err != nil {
+		return s.fallBack(err)
 	}
+	s.got = append(s.got, index)
 	listed, err := read(s, index, network.ReadGeneMANIAIndex)
 	if err != nil {
 		return err
@@ -134,7 +136,9 @@ func (g geneMANIA) Run(job *workflow.Job) error {
 	}
 	targets := []target{at(base + "identifier_mappings.txt")}
 	for _, l := range listed {
-		targets = append(targets, target{base + url.PathEscape(l.File), l.File})
+		if t := (target{base + url.PathEscape(l.File), l.File}); !slices.Contains(targets, t) {
+			targets = append(targets, t)
+		}
 	}
 	return s.getAll(targets...)
 }

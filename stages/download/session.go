@@ -1,19 +1,22 @@
 package download
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/pollux/pollux/artifacts"
-	"github.com/pollux/pollux/artifacts/s3"
 	"github.com/pollux/pollux/stages/internal/fetch"
 	"github.com/pollux/pollux/workflow"
 )
@@ -25,7 +28,6 @@ type target struct{ address, name string }
 // and sound, so nothing bad is stored, and another attempt goes on where this one stopped.
 type session struct {
 	*workflow.Job
-	client  fetch.Client
 	mirror  *string
 	digests []string
 	got     []gotten
@@ -36,35 +38,52 @@ type gotten struct {
 	path string // empty if the cached file is current
 }
 
-func newSession(job *workflow.Job, mirror *string, digests []string) *session {
-	client := fetch.Client{Stall: 30 * time.Second, Retries: 5, Backoff: 500 * time.Millisecond}
-	if stall, err := time.ParseDuration(os.Getenv("POLLUX_STALL")); err == nil && stall > 0 {
-		client.Stall = stall
-	}
-	return &session{Job: job, client: client, mirror: mirror, digests: digests}
-}
+func (g gotten) has(digest string) bool { return strings.EqualFold(digest, g.File.Digest.String()) }
+
+// atOnce hides the round trips to a provider with hundreds of files, and is fewer connections than a browser opens.
+const atOnce = 4
 
 // getAll gets the targets, and stores them with any got before.
 func (s *session) getAll(targets ...target) error {
+	got, shares := make([]gotten, len(targets)), make([]float64, len(targets))
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(s.Context)
+	group.SetLimit(atOnce)
 	for i, t := range targets {
-		s.client.Progress = func(done, total int64) {
-			if total > 0 {
-				s.Progress((float64(i) + float64(done)/float64(total)) / float64(len(targets)))
-			}
-		}
-		if _, err := s.get(t); errors.Is(err, errOffline) {
-			return s.keepPrevious()
-		} else if err != nil {
+		group.Go(func() (err error) {
+			got[i], err = s.get(ctx, t, func(done, total int64) {
+				mu.Lock()
+				defer mu.Unlock()
+				if total > 0 {
+					shares[i] = float64(done) / float64(total)
+					s.Progress(stat.Mean(shares, nil))
+				}
+			})
 			return err
-		}
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return s.fallBack(err)
+	}
+	s.got = append(s.got, got...)
+	return s.store()
+}
+
+// fallBack serves the cached files if the error is that a server cannot be reached: all of them, never a mixture of old and new.
+func (s *session) fallBack(err error) error {
+	if _, unreachable := errors.AsType[fetch.UnreachableError](err); !unreachable || s.Previous == nil {
+		return err
+	}
+	s.Note("could not ask whether the files are current (%v); using the copy that was current on %s", err, s.Previous[0].Checked.Format(time.DateOnly))
+	s.got = nil
+	for _, source := range s.Previous {
+		s.got = append(s.got, gotten{Source: source})
 	}
 	return s.store()
 }
 
-var errOffline = errors.New("offline")
-
 // get downloads a target, unless the cached copy is current.
-func (s *session) get(t target) (gotten, error) {
+func (s *session) get(ctx context.Context, t target, progress func(done, total int64)) (gotten, error) {
 	if s.mirror != nil {
 		original, _ := url.Parse(t.address)
 		t.address = strings.TrimSuffix(*s.mirror, "/") + original.EscapedPath()
@@ -78,68 +97,50 @@ func (s *session) get(t target) (gotten, error) {
 		previous = s.Previous[at]
 	}
 	g := gotten{artifacts.Source{Address: t.address, Checked: time.Now().UTC(), File: workflow.File{Name: t.name}}, filepath.Join(folder, t.name+".part")}
-	g.Version, err = s.transfer(t.address, g.path, previous.Version)
-	if unreachable, ok := errors.AsType[fetch.UnreachableError](err); ok && s.Previous != nil {
-		s.Note("could not ask whether %s is current (%v); using the copy that was current on %s", t.address, unreachable, s.Previous[0].Checked.Format(time.DateOnly))
-		return g, errOffline
-	}
+	g.Version, err = transfer(ctx, s.client(t.address, progress), t.address, g.path, previous.Version)
 	if errors.Is(err, fetch.ErrUnchanged) {
 		g.Version, g.File, g.path, err = previous.Version, previous.File, "", nil
 	} else if err == nil {
-		if g.File.Blob, err = artifacts.Identify(s.Context, g.path); err == nil && !s.vouchedFor(g.File) {
-			if err = fetch.Check(g.path, t.name); err != nil {
-				_ = os.Remove(g.path) // else the next attempt would find it whole, and reject it again
-			}
-		}
+		err = s.check(ctx, &g)
 	}
 	if err != nil {
 		return g, fmt.Errorf("%s: %w", t.address, err)
 	}
-	s.got = append(s.got, g)
 	return g, nil
 }
 
-func (s *session) vouchedFor(file workflow.File) bool {
-	return slices.ContainsFunc(s.digests, func(d string) bool { return strings.EqualFold(d, file.Digest.String()) })
+func (s *session) client(address string, progress func(done, total int64)) fetch.Client {
+	client := fetch.Client{Stall: 30 * time.Second, Retries: 5, Backoff: 500 * time.Millisecond, Progress: progress}
+	client.Retrying = func(err error, wait time.Duration) {
+		s.Log.Warn("trying again", "address", address, "in", wait, "error", err)
+	}
+	if stall, err := time.ParseDuration(os.Getenv("POLLUX_STALL")); err == nil && stall > 0 {
+		client.Stall = stall
+	}
+	if s.Previous != nil {
+		client.Retries = 2 // there is a copy to fall back on
+	}
+	return client
 }
 
-// transfer is fetch.Client.Get for every scheme.
-func (s *session) transfer(address, to, known string) (version string, err error) {
-	u, _ := url.Parse(address)
-	var backend artifacts.Backend = artifacts.Disk("/")
-	switch u.Scheme {
-	case "http", "https":
-		client := s.client
-		client.Retrying = func(err error, wait time.Duration) {
-			s.Log.Warn("trying again", "address", address, "in", wait, "error", err)
-		}
-		if s.Previous != nil {
-			client.Retries = 2 // there is a copy to fall back on
-		}
-		return client.Get(s.Context, address, to, known)
-	case "s3":
-		settings, err := s3.SettingsFromEnvironment()
-		if err == nil {
-			backend, err = s3.Open("s3://"+u.Host, settings)
-		}
-		if err != nil {
-			return "", err
+// check looks into a new file, unless it has one of the digests. Without any, the file is hashed only as it is stored.
+func (s *session) check(ctx context.Context, g *gotten) (err error) {
+	if s.digests != nil {
+		g.File.Blob, err = artifacts.Identify(ctx, g.path)
+		if err != nil || slices.ContainsFunc(s.digests, g.has) {
+			return err
 		}
 	}
-	return s.client.Copy(s.Context, to, known, func() (io.ReadCloser, string, error) {
-		name := strings.TrimPrefix(path.Clean(u.Path), "/")
-		object, err := backend.Stat(s.Context, name)
-		if err != nil {
-			return nil, "", err
-		}
-		body, err := backend.Get(s.Context, name)
-		return body, object.Version, err
-	})
+	err = fetch.Check(ctx, g.path, g.File.Name)
+	if err != nil && ctx.Err() == nil {
+		_ = os.Remove(g.path) // else the next attempt would find it whole, and reject it again
+	}
+	return err
 }
 
 func (s *session) store() error {
 	for _, want := range s.digests {
-		if slices.ContainsFunc(s.got, func(g gotten) bool { return strings.EqualFold(want, g.File.Digest.String()) }) {
+		if slices.ContainsFunc(s.got, func(g gotten) bool { return g.has(want) }) {
 			continue
 		}
 		var found []string
@@ -154,7 +155,7 @@ func (s *session) store() error {
 		if g.path == "" {
 			err = s.Keep(g.File.Name, g.File)
 		} else {
-			_, err = s.Move(g.File.Name, g.path)
+			g.File, err = s.Move(g.File.Name, g.path)
 		}
 		if err != nil {
 			return err
@@ -162,15 +163,6 @@ func (s *session) store() error {
 		s.Cite(g.Source)
 	}
 	return nil
-}
-
-// keepPrevious serves the cached files together, never a mixture of old and new.
-func (s *session) keepPrevious() error {
-	s.got = nil
-	for _, source := range s.Previous {
-		s.got = append(s.got, gotten{Source: source})
-	}
-	return s.store()
 }
 
 // read parses a file that get has got.

@@ -2,6 +2,8 @@ package fetch
 
 import (
 	"archive/zip"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,12 +17,13 @@ import (
 )
 
 // Check rejects a file that cannot be what its name says: an empty one, an error page, a broken archive.
-func Check(file, name string) error {
+func Check(ctx context.Context, file, name string) error {
 	f, err := os.Open(file)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
+	defer context.AfterFunc(ctx, func() { _ = f.Close() })()
 	start := make([]byte, 512)
 	n, _ := f.ReadAt(start, 0) // a short file ends it early
 	size, err := f.Seek(0, io.SeekEnd)
@@ -37,7 +40,7 @@ func Check(file, name string) error {
 		err = checkGzip(io.NewSectionReader(f, 0, size), uint64(size))
 	}
 	if err != nil {
-		return fmt.Errorf("the archive is cut short or damaged: %w", err)
+		return cmp.Or(ctx.Err(), fmt.Errorf("the archive is cut short or damaged: %w", err))
 	}
 	return nil
 }

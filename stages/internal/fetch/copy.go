@@ -18,6 +18,7 @@ func (c Client) Copy(ctx context.Context, path, known string, open func() (io.Re
 			return attempt{retry: offline && !errors.Is(err, os.ErrNotExist) && !errors.Is(err, os.ErrPermission)}, err
 		}
 		defer body.Close()
+		defer context.AfterFunc(ctx, func() { _ = body.Close() })()
 		if version == known && known != "" {
 			return attempt{}, ErrUnchanged
 		}

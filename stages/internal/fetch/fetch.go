@@ -101,7 +101,8 @@ func (d *download) request(ctx context.Context) (*http.Request, error) {
 		return nil, err
 	}
 	request.Header.Set("User-Agent", userAgent)
-	if d.size, err = d.file.Seek(0, io.SeekEnd); d.size > 0 && d.version != "" && !strings.HasPrefix(d.version, "W/") {
+	d.size, err = d.file.Seek(0, io.SeekEnd)
+	if d.size > 0 && d.version != "" && !strings.HasPrefix(d.version, "W/") {
 		// Asking for the last byte again keeps the range valid when the file is whole already.
 		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", d.size-1))
 		request.Header.Set("If-Range", d.version)
@@ -121,7 +122,8 @@ func (d *download) try(ctx context.Context) (_ *http.Response, retry bool, err e
 		return nil, false, err
 	}
 	response, err := (&http.Client{Transport: transport}).Do(request)
-	if retry, _ = retryablehttp.DefaultRetryPolicy(context.Background(), response, err); err != nil {
+	retry, _ = retryablehttp.DefaultRetryPolicy(context.Background(), response, err)
+	if err != nil {
 		return nil, retry, err
 	}
 	defer response.Body.Close()
@@ -140,26 +142,36 @@ func (d *download) try(ctx context.Context) (_ *http.Response, retry bool, err e
 	default:
 		return response, retry || status == http.StatusRequestTimeout, fmt.Errorf("the server answered %s", response.Status)
 	}
+	if err != nil {
+		return response, false, err
+	}
+	retry, err = d.receive(ctx, response, watchdog)
+	return response, retry, err
+}
+
+// receive appends the response's body to the file.
+func (d *download) receive(ctx context.Context, response *http.Response, watchdog *time.Timer) (retry bool, err error) {
 	total := response.ContentLength
 	if total >= 0 {
 		total += d.size
 	}
-	for buffer := make([]byte, 128<<10); err == nil; {
+	buffer := make([]byte, 256<<10)
+	for {
 		n, readErr := response.Body.Read(buffer)
-		if _, err = d.file.Write(buffer[:n]); err != nil {
-			break
+		if _, err := d.file.Write(buffer[:n]); err != nil {
+			return false, err
 		}
 		watchdog.Reset(d.Stall)
-		if d.size += int64(n); d.Progress != nil {
+		d.size += int64(n)
+		if d.Progress != nil {
 			d.Progress(d.size, total)
 		}
 		if errors.Is(readErr, io.EOF) {
-			break
+			return false, nil
 		} else if readErr != nil {
-			return response, true, fmt.Errorf("the download broke off after %d bytes: %w", d.size, cmp.Or(context.Cause(ctx), readErr))
+			return true, fmt.Errorf("the download broke off after %d bytes: %w", d.size, cmp.Or(context.Cause(ctx), readErr))
 		}
 	}
-	return response, false, err
 }
 
 // restart empties the file, and then notes which version it is to hold.
