@@ -56,7 +56,7 @@ func TestTheReportDrawsEveryFigureTheSameOnAnyCores(t *testing.T) {
 			t.Errorf("%s is not on the page, or its table is empty", name)
 		}
 	}
-	for _, text := range []string{"adjusted Rand index of", "36 of the 36 pairs. Spearman", "paired t-test", "does not depend on samples", "edges = "} {
+	for _, text := range []string{"adjusted Rand index of", "36 of the 36 pairs. Spearman", "paired t-test", "does not depend on samples", "The clusters are from clustering.", "edges = "} {
 		if !strings.Contains(page, text) {
 			t.Errorf("the page does not say %q", text)
 		}
@@ -89,6 +89,37 @@ func TestAHeatMapKeepsTheStrongestAndLeavesGapsGrey(t *testing.T) {
 			t.Errorf("with %s:\n%s", with, got)
 		}
 	}
+}
+
+func TestEachPNamesItsReference(t *testing.T) {
+	r := runWorkflow(t, `
+params: {method: 1, data: 1}
+sweep: {method: [1, 2], data: [1, 2]}
+stages:
+  score:
+    with: {method: $method, data: $data}
+    run: |
+      echo "{\"rank\": $method}" > "$out/metrics.json"
+      for i in $(seq $((data * 6))); do echo "q$i,$((i * method))"; done | (echo query,rank; cat) > "$out/items.tsv"
+  report: {uses: report, in: {results: score}, gather: [method, data], with: {reference: method=1}}`)
+	// Wilcoxon's p is 2/2^n when all n differences have one sign.
+	for _, note := range []string{"n = 6, reference 1", "n = 12, reference 2", "n = 6, p = 0.031 (ref. 1)", "n = 12, p = 0.00049 (ref. 2)"} {
+		if !strings.Contains(r.text("report/benchmark.svg"), ">"+note+"<") {
+			t.Errorf("the figure lacks %q", note)
+		}
+	}
+}
+
+func TestTheResnikCurveIsOnThePage(t *testing.T) {
+	terms, err := filepath.Abs("testdata/terms")
+	golden.Must(t, err)
+	r := runWorkflow(t, fmt.Sprintf(`stages:
+  resnik: {uses: benchmark.resnik, in: {scores: %s/scores.tsv, ontology: %[1]s/parents.tsv, sets: %[1]s/sets.gmt}}
+  report: {uses: report, in: {results: resnik}}`, terms))
+	if page := r.text("report/report.html"); !strings.Contains(page, r.text("report/resnik.svg")) || !strings.Contains(page, ">100%<") {
+		t.Error(page)
+	}
+	wantColumn(t, "mean_resnik", column(t, r.path("report/resnik.tsv"), "mean_resnik", "share"), column(t, r.path("resnik/resnik.tsv"), "mean_resnik", "share"))
 }
 
 var awkwardNames = []string{"<script>alert(1)</script>", "R&D", "=cmd()", "β-細胞"}

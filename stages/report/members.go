@@ -19,6 +19,7 @@ const (
 	scoresFile    = "z.tsv"
 	setsFile      = "sets.tsv"
 	curvesFile    = "curves.tsv"
+	resnikFile    = "resnik.tsv"
 	itemsFile     = "items.tsv"
 )
 

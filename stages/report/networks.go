@@ -21,7 +21,8 @@ func (r *reporter) drawNetworks() error {
 		if err != nil {
 			return err
 		}
-		if features = features.Sorted(); len(features.RowNames) < 3 {
+		features = features.Sorted()
+		if len(features.RowNames) < 3 {
 			r.note("%s has too few networks for a map", cmp.Or(member.Label, featuresFile))
 			continue
 		}
@@ -35,28 +36,33 @@ func (r *reporter) drawNetworks() error {
 	return nil
 }
 
-// describe reads a column from the first of a member's partners whose file has the same networks.
-func (r *reporter) describe(member workflow.Member, names []string, file, column string) (map[string]string, error) {
+// describe reads a column from the first of a member's partners whose file has the same networks, and returns that one's label too.
+func (r *reporter) describe(member workflow.Member, names []string, file, column string) (values map[string]string, from string, err error) {
 	for _, other := range r.partners(member) {
 		values, err := r.readColumn(other.File(file), "network", column)
 		if err != nil || slices.Equal(slices.Sorted(maps.Keys(values)), names) {
-			return values, err
+			return values, other.Label, err
 		}
 	}
-	return nil, nil
+	return nil, "", nil
 }
 
 func (r *reporter) mapNetworks(member workflow.Member, features table.Matrix) error {
-	evidence, errEvidence := r.describe(member, features.RowNames, networksFile, "evidence")
-	clusters, errClusters := r.describe(member, features.RowNames, clustersFile, "cluster")
+	evidence, _, errEvidence := r.describe(member, features.RowNames, networksFile, "evidence")
+	clusters, from, errClusters := r.describe(member, features.RowNames, clustersFile, "cluster")
 	if err := cmp.Or(errEvidence, errClusters); err != nil {
 		return err
 	}
 	places, err := geometry.TSNE(r.Parallel, features.Values, random.Stream(r.Seed, "network map", 0))
-	if err == nil {
-		r.add(member.Label, figures.NetworkMap(features.RowNames, places, evidence, clusters))
+	if err != nil {
+		return err
 	}
-	return err
+	figure := figures.NetworkMap(features.RowNames, places, evidence, clusters)
+	if from != "" {
+		figure.Caption += " The clusters are from " + from + "."
+	}
+	r.add(member.Label, figure)
+	return nil
 }
 
 // compareDistances uses the first of a member's partners that is a diffusion on the same networks, if there is one.

@@ -19,7 +19,7 @@ import (
 
 // Type is the stage type report.
 var Type = &workflow.Type{
-	Name: "report", Version: 2, Makes: "report", Spec: spec{},
+	Name: "report", Version: 3, Makes: "report", Spec: spec{},
 	Help: "Draws the figures that its results call for, on one page that works offline.",
 	Results: []workflow.Result{
 		{Name: "report.html", Help: "every figure, with its caption"},
@@ -81,7 +81,10 @@ func (s spec) Run(job *workflow.Job) error {
 	if err := cmp.Or(errStudies, errMarked); err != nil {
 		return err
 	}
-	steps := []func() error{func() error { return r.drawStudies(studies) }, r.drawCalibration, r.drawNetworks, func() error { return r.drawGenes(marked) }, r.drawScores, r.drawCurves}
+	steps := []func() error{
+		func() error { return r.drawStudies(studies) }, r.drawCalibration, r.drawResnik, r.drawNetworks,
+		func() error { return r.drawGenes(marked) }, r.drawScores, r.drawRunningSums,
+	}
 	for i, step := range steps {
 		if err := step(); err != nil {
 			return err
@@ -103,7 +106,8 @@ func (s spec) Run(job *workflow.Job) error {
 // add names the figures' files, and says in their titles which result they are of.
 func (r *reporter) add(of string, made ...figures.Figure) {
 	for _, f := range made {
-		if r.named[f.Name]++; r.named[f.Name] > 1 {
+		r.named[f.Name]++
+		if r.named[f.Name] > 1 {
 			f.Name = fmt.Sprint(f.Name, "-", r.named[f.Name])
 		}
 		if of != "" {

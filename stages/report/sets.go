@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -51,13 +50,15 @@ func (r *reporter) drawScores() error {
 			return err
 		}
 		rows, columns := s.Grouped()
-		if grouped += rows + columns; groups != nil {
+		grouped += rows + columns
+		if groups != nil {
 			r.note("groups names %d of %d rows, and %d of %d columns", rows, len(s.RowNames), columns, len(s.ColNames))
 		}
 		if s.Within, err = r.isWithin(member); err != nil {
 			return err
 		}
-		if s = s.Reaching(r.MinZ); s.RowNames == nil {
+		s = s.Reaching(r.MinZ)
+		if s.RowNames == nil {
 			r.note("%s has no heat map, as it has no score, or none that reaches min_z", cmp.Or(member.Label, scoresFile))
 			continue
 		}
@@ -72,31 +73,4 @@ func (r *reporter) drawScores() error {
 		return fmt.Errorf("%s names no row or column of a %s among the results; its rows are a set's name and its group", r.Origin(r.Groups), scoresFile)
 	}
 	return nil
-}
-
-func (r *reporter) drawCurves() error {
-	for _, member := range r.having(curvesFile) {
-		steps, errSteps := workflow.Parse(r.Job, member.File(curvesFile), readSteps)
-		descriptions, errSets := r.readColumn(member.File(setsFile), "set", "description")
-		if err := cmp.Or(errSteps, errSets); err != nil {
-			return err
-		}
-		if steps != nil {
-			r.add(member.Label, figures.RunningSums(steps, descriptions, r.Top))
-		}
-	}
-	return nil
-}
-
-func readSteps(name string, file io.Reader) (steps []figures.Step, err error) {
-	err = table.ReadColumns(name, file, []string{"ranking", "set", "rank", "sum"}, func(r *table.Reader, fields []string) error {
-		if table.IsMissing(fields[3]) {
-			return nil
-		}
-		rank, errRank := r.Number(fields[2])
-		sum, errSum := r.Number(fields[3])
-		steps = append(steps, figures.Step{Ranking: fields[0], Set: fields[1], Rank: rank, Sum: sum})
-		return cmp.Or(errRank, errSum)
-	})
-	return steps, err
 }

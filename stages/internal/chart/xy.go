@@ -92,7 +92,8 @@ func (xy XY) plot(panel Panel, width vg.Length) *plot.Plot {
 		for _, s := range other.Series {
 			for _, point := range s.Points {
 				if point.drawable() && other.Y == panel.Y {
-					if cover(&p.Y, point.Y, point.Err); !s.Level {
+					cover(&p.Y, point.Y, point.Err)
+					if !s.Level {
 						cover(&p.X, point.X, 0)
 					}
 				}
@@ -125,7 +126,8 @@ func (xy XY) setTicks(axis *plot.Axis, width vg.Length) {
 		widest = max(widest, widthOf(ticks[i].Label, smallText))
 		cover(axis, tick.Value, 0)
 	}
-	if axis.Tick.Marker = plot.ConstantTicks(ticks); (widest+4)*vg.Length(len(ticks)) > width {
+	axis.Tick.Marker = plot.ConstantTicks(ticks)
+	if (widest+4)*vg.Length(len(ticks)) > width {
 		axis.Tick.Label.Rotation, axis.Tick.Label.XAlign, axis.Tick.Label.YAlign = math.Pi/4, text.XRight, text.YCenter
 	}
 }

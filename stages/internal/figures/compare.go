@@ -73,7 +73,8 @@ func (s Study) Comparison(all bool) []Figure {
 		for _, g := range s.groups {
 			var row chart.Row
 			row.Value, row.Err = estimate(g, m.name)
-			if _, row.Note = s.test(g, m.name); g.Metric(m.name) == nil {
+			_, row.Note = s.test(g, m.name)
+			if g.Metric(m.name) == nil {
 				row.Note = "missing"
 			}
 			panel.Rows = append(panel.Rows, row)

@@ -19,7 +19,8 @@ func RunningSums(steps []Step, descriptions Descriptions, most int) Figure {
 	rankings, drawn := 0, 0
 	for i, step := range steps {
 		if i == 0 || step.Ranking != steps[i-1].Ranking {
-			if rankings++; rankings <= most {
+			rankings++
+			if rankings <= most {
 				c.Panels = append(c.Panels, chart.Panel{Title: step.Ranking, Y: "running sum"})
 			}
 		}

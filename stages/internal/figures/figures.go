@@ -51,7 +51,8 @@ func classify(all []string, unclassed string) classes {
 	c := classes{style: map[string]chart.Style{}}
 	if len(names) > maxClasses {
 		more := fmt.Sprintf("%d others", len(names)-maxClasses)
-		if names = names[:maxClasses]; anyUnclassed {
+		names = names[:maxClasses]
+		if anyUnclassed {
 			more += ", or " + unclassed
 		}
 		c.keys = []chart.Key{{Name: more, Style: chart.Muted}}

@@ -120,7 +120,8 @@ func (s Scores) side(names []string, values linalg.Matrix, groups classes) chart
 	rows.CopyFrom(values)
 	side := chart.Side{Tree: geometry.Cluster(rows)}
 	for _, name := range names {
-		if side.Names = append(side.Names, s.Descriptions.label(name)); groups.keys != nil {
+		side.Names = append(side.Names, s.Descriptions.label(name))
+		if groups.keys != nil {
 			side.Styles = append(side.Styles, groups.styleOf(s.Groups[name]))
 		}
 	}
@@ -137,7 +138,8 @@ func (s Scores) HeatMap(most int) Figure {
 		}
 	}
 	peaks, _ := top.peaks()
-	if top.TwoSided = slices.Max(peaks) <= 0; top.TwoSided {
+	if slices.Max(peaks) <= 0 { // so the scale ends at the lowest score
+		top.TwoSided = true
 		peaks, _ = top.peaks()
 	}
 	c.Limit = cmp.Or(max(0, slices.Max(peaks)), 1)

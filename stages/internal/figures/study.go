@@ -154,31 +154,3 @@ func (s Study) errorBars() string {
 	}
 	return "A bar, where a stage gives one, is a standard error."
 }
-
-// test returns a group's test, with NaN if it has none, and a few words on it.
-func (s Study) test(g tidy.Group, measure string) (test tidy.Test, note string) {
-	test = tidy.Test{Difference: math.NaN(), P: math.NaN()}
-	for _, t := range s.Tests {
-		switch {
-		case t.Measure != measure:
-		case slices.Equal(t.Group, g.Settings) && math.IsNaN(t.P):
-			return t, "no test"
-		case slices.Equal(t.Group, g.Settings):
-			return t, "p = " + chart.Number(t.P, 2)
-		case slices.Equal(t.Reference, g.Settings):
-			note = "reference"
-		}
-	}
-	return test, note
-}
-
-func (s Study) testing(name, items string) string {
-	if s.Tests == nil {
-		return ""
-	}
-	return fmt.Sprintf(" Each p is from a two-sided %s over the %s against the reference, with no correction for multiple tests.", name, items)
-}
-
-func writeTest(w *table.Writer, t tidy.Test) {
-	w.Text(t.Reference.String()).Short(t.Difference).Short(t.P).EndRow()
-}

@@ -70,7 +70,8 @@ func xAxis(name string, values []string) (c chart.XY, places []float64) {
 	if len(sorted) > 2 && low > 0 && high >= 8*low && middle < 0.3*high {
 		c.X += " (log scale)"
 		for i, v := range sorted {
-			if places[i] = math.Log(places[i]); i%(len(sorted)/11+1) == 0 {
+			places[i] = math.Log(places[i])
+			if i%(len(sorted)/11+1) == 0 {
 				c.Ticks = append(c.Ticks, chart.Tick{Value: math.Log(v), Label: chart.Number(v, 6)})
 			}
 		}
@@ -108,7 +109,8 @@ func (s Study) Sweep() []Figure {
 		metrics = metrics[:min(len(metrics), len(scores))]
 	}
 	c, places := xAxis(s.X, s.values(s.X))
-	if c.Columns = len(scores); len(metrics) == 2 {
+	c.Columns = len(scores)
+	if len(metrics) == 2 {
 		c.Columns = 2
 	}
 	for _, facet := range facets {
@@ -161,7 +163,8 @@ func (s sweep) panel(facet string, m metric) chart.Panel {
 			if at := slices.Index(values, g.Get(s.X)); at < 0 {
 				level.Points = append(level.Points, p)
 			} else {
-				if p.X = s.places[at]; s.dodge {
+				p.X = s.places[at]
+				if s.dodge {
 					p.X += 0.5 * (float64(i) - float64(len(lines)-1)/2) / float64(len(lines))
 				}
 				line.Points = append(line.Points, p)

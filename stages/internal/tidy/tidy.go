@@ -10,7 +10,6 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/pollux/pollux/stages/internal/stats"
 	"github.com/pollux/pollux/stages/internal/table"
 )
 
@@ -180,54 +179,4 @@ func WriteMeans(out io.Writer, outcomes []Outcome, over ...string) error {
 func IsError(name string, metrics []string) bool {
 	of, ok := strings.CutSuffix(name, "_se")
 	return ok && slices.Contains(metrics, of)
-}
-
-// A Test is a paired comparison of one group with its reference, on one measure.
-type Test struct {
-	Group, Reference Settings
-	Measure          string
-	Pairs            int
-	Difference, P    float64
-}
-
-// Tests compares each group with the one that has the reference's settings, and the group's own
-// wherever else it has any. Without a reference, the first group is everyone's.
-func Tests(groups []Group, reference Settings, measures []string, wilcoxon bool) (tests []Test) {
-	for i, g := range groups {
-		at := slices.IndexFunc(groups, func(other Group) bool {
-			return reference == nil || !slices.ContainsFunc(reference, func(s Setting) bool { return other.Get(s.Name) != s.Value }) &&
-				!slices.ContainsFunc(other.Settings, func(s Setting) bool {
-					return reference.Get(s.Name) == "" && g.Get(s.Name) != "" && g.Get(s.Name) != s.Value
-				})
-		})
-		for _, measure := range measures {
-			if at < 0 || at == i {
-				break
-			}
-			var differences []float64
-			own, theirs := g.Items(measure), groups[at].Items(measure)
-			for _, item := range slices.Sorted(maps.Keys(own)) {
-				if v, ok := theirs[item]; ok {
-					differences = append(differences, own[item]-v)
-				}
-			}
-			p := stats.PairedT
-			if wilcoxon {
-				p = stats.Wilcoxon
-			}
-			if differences != nil {
-				tests = append(tests, Test{g.Settings, groups[at].Settings, measure, len(differences), stat.Mean(differences, nil), p(differences)})
-			}
-		}
-	}
-	return tests
-}
-
-// WriteTests writes a row for each test.
-func WriteTests(out io.Writer, tests []Test) error {
-	w := table.NewWriter(out, "group", "reference", "measure", "pairs", "difference", "p")
-	for _, t := range tests {
-		w.Text(t.Group.String(), t.Reference.String(), t.Measure).Int(t.Pairs).Short(t.Difference).Short(t.P).EndRow()
-	}
-	return w.Flush()
 }
