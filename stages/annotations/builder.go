@@ -40,7 +40,8 @@ func newBuilder(s spec) *builder {
 const unknownTerm = "to a term that the ontology lacks"
 
 func (b *builder) add(a ontology.Association) {
-	if b.rows++; geneid.IsDate(a.Gene) && !slices.Contains(b.dates, a.Gene) {
+	b.rows++
+	if geneid.IsDate(a.Gene) && !slices.Contains(b.dates, a.Gene) {
 		b.dates = append(b.dates, a.Gene)
 	}
 	prefix, _, _ := strings.Cut(a.Term, ":")
@@ -52,9 +53,11 @@ func (b *builder) add(a ontology.Association) {
 	case b.Source != nil && !slices.ContainsFunc(b.Source, func(s string) bool { return strings.EqualFold(s, a.Source) || strings.EqualFold(s, prefix) }):
 		b.skipped["by source"]++
 	default:
-		if term := b.term(a); term == nil {
+		term := b.term(a)
+		if term == nil {
 			return
-		} else if gene := b.mapper.Map(a.Gene); gene != "" {
+		}
+		if gene := b.mapper.Map(a.Gene); gene != "" {
 			b.genes[term] = append(b.genes[term], gene)
 		}
 	}
@@ -116,8 +119,9 @@ func (b *builder) sets() (terms []*ontology.Term, sets []geneset.Set, refused ma
 			own[i] = numbers[gene]
 		}
 		slices.Sort(own)
+		own = slices.Compact(own)
 		lineage := []*ontology.Term{term}
-		if own = slices.Compact(own); b.Propagate {
+		if b.Propagate {
 			lineage = term.Lineage()
 		}
 		for _, ancestor := range lineage {

@@ -20,7 +20,8 @@ func (s spec) Sketch(job *workflow.Job) error {
 	}
 	bySize, total := make([]int, len(whole.Parts)), 0.0
 	for i, part := range whole.Parts {
-		if bySize[i], total = i, total+part.Needs.Seconds; part.Needs.Seconds > sampleLimit {
+		bySize[i], total = i, total+part.Needs.Seconds
+		if part.Needs.Seconds > sampleLimit {
 			return errors.New("a file is too large to read for an estimate")
 		}
 	}

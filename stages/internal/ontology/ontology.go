@@ -117,9 +117,10 @@ func (o *Ontology) link(r *table.Reader) error {
 func (o *Ontology) Find(id string) (term *Term, known bool) {
 	term, known = o.byID[id]
 	for hops := 0; term != nil && term.obsolete; hops++ {
-		if term = o.byID[term.replacedBy]; hops > len(o.Terms) {
+		if hops > len(o.Terms) { // the replacements go in a circle
 			return nil, known
 		}
+		term = o.byID[term.replacedBy]
 	}
 	return term, known
 }
