@@ -42,9 +42,13 @@ func Write(job *workflow.Job, genes []string, values linalg.Matrix) error {
 			return fmt.Errorf("training diverged: the vector of %s is not finite; lower the learning rate", gene)
 		}
 	}
-	m := table.Matrix{RowNames: genes, Values: values}
-	for k := range values.Cols {
-		m.ColNames = append(m.ColNames, fmt.Sprint("d", k+1))
-	}
+	m := table.Matrix{RowNames: genes, ColNames: dimensionNames(values.Cols), Values: values}
 	return job.Write(Result.Name, func(w io.Writer) error { return m.Write(w, "gene") })
+}
+
+func dimensionNames(dim int) (names []string) {
+	for k := range dim {
+		names = append(names, fmt.Sprint("d", k+1))
+	}
+	return names
 }

@@ -1,7 +1,6 @@
 package embeddings
 
 import (
-	"fmt"
 	"io"
 	"math/rand/v2"
 	"slices"
@@ -23,10 +22,7 @@ func Sketch(job *workflow.Job, dim int, collections ...workflow.Input) error {
 	}
 	slices.Sort(genes)
 	return job.Write(Result.Name, func(out io.Writer) error {
-		header := []string{"gene"}
-		for k := range dim {
-			header = append(header, fmt.Sprint("d", k+1))
-		}
+		header := append([]string{"gene"}, dimensionNames(dim)...)
 		w, rng := table.NewWriter(out, header...), rand.New(rand.NewPCG(1, 1))
 		for _, gene := range slices.Compact(genes) {
 			w.Text(gene)

@@ -12,7 +12,7 @@ import (
 
 // Autoencoder is the stage type embedding.autoencoder.
 var Autoencoder = &workflow.Type{
-	Name: "embedding.autoencoder", Version: 2, Makes: "embedding", Spec: single{},
+	Name: "embedding.autoencoder", Version: 3, Makes: "embedding", Spec: single{},
 	Help:    "Embeds a network by the structure-preserving autoencoder of Li et al. 2023, which reconstructs NetMF's matrix and keeps neighbours close.",
 	Results: results,
 }
@@ -43,9 +43,6 @@ func (c Coder) needs(size embeddings.GraphSize, epochs int) workflow.Needs {
 }
 
 func (c Coder) model(job *workflow.Job, team *nn.Team, g *network.Graph) (*autoencoder.Model, error) {
-	if capWeights(g) {
-		job.Note("the network, or the mean of several, has weights above 1, so all were divided by the largest")
-	}
 	profiles, err := netmf.NewExact(g, c.Window, 1).Whole(job.Parallel)
 	if err != nil {
 		return nil, err

@@ -6,7 +6,6 @@ import (
 	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/internal/bionic"
 	"github.com/pollux/pollux/stages/internal/nn"
-	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/stages/networks"
 	"github.com/pollux/pollux/workflow"
 )
@@ -71,26 +70,15 @@ func (b integration) load(job *workflow.Job) (genes []string, all []bionic.Netwo
 	if err != nil {
 		return nil, nil, err
 	}
-	var directed, scaled []string
+	loader := embeddings.Loader{Job: job}
 	for _, entry := range c.Networks {
-		net, err := networks.Load(job, entry.File)
+		net, err := loader.Load(entry)
 		if err != nil {
 			return nil, nil, err
 		}
-		g := net.Graph()
-		if all = append(all, bionic.Network{Graph: g, Positions: net.Positions(genes)}); capWeights(g) {
-			scaled = append(scaled, entry.Name)
-		}
-		if net.Directed {
-			directed = append(directed, entry.Name)
-		}
+		all = append(all, bionic.Network{Graph: net.Graph(), Positions: net.Positions(genes)})
 	}
-	if directed != nil {
-		job.Note("this method takes no directions, so each arc counts as an edge in %s", table.Few(directed))
-	}
-	if scaled != nil {
-		job.Note("weights above 1 were found in %s, so each one's were divided by its largest", table.Few(scaled))
-	}
+	loader.Note()
 	return genes, all, nil
 }
 

@@ -4,10 +4,8 @@ package neural
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/pollux/pollux/stages/embeddings"
-	"github.com/pollux/pollux/stages/internal/network"
 	"github.com/pollux/pollux/workflow"
 )
 
@@ -23,14 +21,4 @@ func checkRate(rate float64) error {
 		return errors.New("rate is 0, so nothing would be learned")
 	}
 	return nil
-}
-
-// capWeights scales a graph's weights down to at most 1. The methods set them against
-// loops of 1 and other terms of the loss, so scores out of 1,000 would swamp those.
-func capWeights(g *network.Graph) (scaled bool) {
-	largest := slices.Max(g.Weights)
-	for i := 0; largest > 1 && i < len(g.Weights); i++ {
-		g.Weights[i] /= largest
-	}
-	return largest > 1
 }

@@ -10,7 +10,7 @@ import (
 
 // NetMF is the stage type embedding.netmf.
 var NetMF = &workflow.Type{
-	Name: "embedding.netmf", Version: 2, Makes: "embedding", Spec: netMF{},
+	Name: "embedding.netmf", Version: 3, Makes: "embedding", Spec: netMF{},
 	Help:    "Embeds the genes by NetMF: the top singular vectors of the matrix that skip-gram on random walks implies.",
 	Results: []workflow.Result{embeddings.Result},
 }
@@ -65,7 +65,8 @@ func (m netMF) Run(job *workflow.Job) error {
 	vectors, unreached, err := netmf.Embed(job.Parallel, matrix, m.Dim)
 	if err != nil {
 		return err
-	} else if unreached > 0 {
+	}
+	if unreached > 0 {
 		job.Note("%d genes have zero vectors: no dimension reaches them, as happens in small pieces of the network; embedding.node2vec embeds those too", unreached)
 	}
 	return embeddings.Write(job, g.Genes, vectors)

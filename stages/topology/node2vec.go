@@ -8,7 +8,7 @@ import (
 
 // Node2vec is the stage type embedding.node2vec.
 var Node2vec = &workflow.Type{
-	Name: "embedding.node2vec", Version: 3, Makes: "embedding", Spec: walkEmbedding{},
+	Name: "embedding.node2vec", Version: 4, Makes: "embedding", Spec: walkEmbedding{},
 	Help:    "Embeds the genes by skip-gram on random walks: node2vec, or node2vec+ where edges differ in weight.",
 	Results: []workflow.Result{embeddings.Result},
 }

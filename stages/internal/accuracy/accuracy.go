@@ -59,7 +59,8 @@ func curve(scores [][]float32, positives []float32) (maxF1, area float64) {
 	for end := len(positives); end > 0; {
 		start, _ := places.find(positives[end-1])
 		before := 1.0
-		if called += float64(below[end]); called > 0 {
+		called += float64(below[end])
+		if called > 0 {
 			before = right / called
 		}
 		called, right = called+float64(equal[start]), right+float64(end-start)

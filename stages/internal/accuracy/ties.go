@@ -28,7 +28,8 @@ func FindTies(scores [][]float32, positives [][]int32) (t Ties) {
 				right++
 			}
 		}
-		if labels++; 0 < right && right < called {
+		labels++
+		if 0 < right && right < called {
 			t.Labels, t.Gain = t.Labels+1, t.Gain+right/float64(len(genes))*(1-right/called)/2
 		}
 	}

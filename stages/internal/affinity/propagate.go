@@ -28,7 +28,8 @@ func propagate(loop linalg.Loop, similar [][]float64, damping float64, iteration
 		if !slices.Equal(now, exemplars) {
 			exemplars, unchanged = now, 0
 		}
-		if unchanged++; unchanged == settled && len(exemplars) > 0 {
+		unchanged++
+		if unchanged == settled && len(exemplars) > 0 {
 			gains, err := additionGains(loop, similar, exemplars)
 			if err != nil {
 				return nil, result, err

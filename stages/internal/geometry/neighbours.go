@@ -36,7 +36,8 @@ func nearest(loop linalg.Loop, m linalg.Matrix, k int) ([][]link, error) {
 				for j, dot := range dots.Row(i - from) {
 					if d := norms[i] + others[j] - 2*dot; d < bound && start+j != i {
 						at, _ := slices.BinarySearchFunc(kept, d, func(l link, d float32) int { return cmp.Or(cmp.Compare(l.value, d), -1) })
-						if kept = slices.Insert(kept, at, link{int32(start + j), d}); len(kept) >= k {
+						kept = slices.Insert(kept, at, link{int32(start + j), d})
+						if len(kept) >= k {
 							kept, bound = kept[:k], kept[k-1].value
 						}
 					}

@@ -28,7 +28,8 @@ func PCA(loop linalg.Loop, m linalg.Matrix) (scores []Point, shares [2]float64, 
 	for i := range gram.N {
 		total += float64(gram.Row(i)[i])
 	}
-	if scores = make([]Point, x.Rows); total == 0 {
+	scores = make([]Point, x.Rows)
+	if total == 0 {
 		return scores, shares, nil
 	}
 	values, vectors, err := linalg.TopEigen(loop, gram, min(2, gram.N))
@@ -42,7 +43,8 @@ func PCA(loop linalg.Loop, m linalg.Matrix) (scores []Point, shares [2]float64, 
 	}
 	for k, value := range values {
 		scale, largest := 1.0, 0.0
-		if shares[k] = max(0, value) / total; x.Rows <= x.Cols {
+		shares[k] = max(0, value) / total
+		if x.Rows <= x.Cols {
 			scale = math.Sqrt(max(0, value))
 		}
 		for i := range scores {
@@ -55,27 +57,4 @@ func PCA(loop linalg.Loop, m linalg.Matrix) (scores []Point, shares [2]float64, 
 		}
 	}
 	return scores, shares, nil
-}
-
-// Distance is Euclid's, over the places where neither has NaN, scaled up to all places. With no such place it is NaN.
-func Distance(a, b []float32) float64 {
-	sum, count := 0.0, 0.0
-	for j := range a {
-		if d := float64(a[j]) - float64(b[j]); !math.IsNaN(d) {
-			sum, count = sum+d*d, count+1
-		}
-	}
-	return math.Sqrt(sum * float64(len(a)) / count)
-}
-
-// Directions scales each row to length 1, unless it is zero.
-func Directions(m linalg.Matrix) {
-	origin := make([]float32, m.Cols)
-	for i := range m.Rows {
-		if length := Distance(m.Row(i), origin); length > 0 {
-			for j, v := range m.Row(i) {
-				m.Set(i, j, float32(float64(v)/length))
-			}
-		}
-	}
 }

@@ -21,9 +21,11 @@ func Cluster(m linalg.Matrix) *Tree {
 	trees, between, live, furthest := make([]*Tree, m.Rows), make([][]float64, m.Rows), make([]int, m.Rows), 0.0
 	for i := range trees {
 		trees[i], between[i], live[i] = &Tree{Rows: []int{i}}, make([]float64, m.Rows), i
-		for k := range m.Rows {
-			if between[i][k] = Distance(m.Row(i), m.Row(k)); between[i][k] > furthest {
-				furthest = between[i][k]
+		for k := range i {
+			d := Distance(m.Row(i), m.Row(k))
+			between[i][k], between[k][i] = d, d
+			if d > furthest { // which NaN is not
+				furthest = d
 			}
 		}
 	}

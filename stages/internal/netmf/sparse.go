@@ -22,10 +22,7 @@ type sparse struct {
 
 func newSparse(g *network.Graph, value func(from, to int32, weight float32) float64) *sparse {
 	n := len(g.Genes)
-	genes := make([]int32, n)
-	for i := range genes {
-		genes[i] = int32(i)
-	}
+	genes := span(0, n)
 	count := func(gene int32) int32 { return g.Starts[gene+1] - g.Starts[gene] }
 	slices.SortStableFunc(genes, func(a, b int32) int { return cmp.Compare(count(b), count(a)) })
 	arcs := len(g.Neighbours)

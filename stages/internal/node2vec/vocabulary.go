@@ -37,7 +37,8 @@ type noise struct {
 
 // take returns further samples, no more than noiseSlots.
 func (z *noise) take(count int) []int32 {
-	if z.next += count; z.next > len(z.rows) {
+	z.next += count
+	if z.next > len(z.rows) {
 		z.next = count
 	}
 	return z.rows[z.next-count : z.next]
@@ -53,7 +54,8 @@ func newVocabulary(loop linalg.Loop, walks Walks, subsample float64, seed int) (
 	var total float64
 	for gene, count := range counts {
 		rarity := cmp.Or(subsample, 1) * float64(len(walks.Steps)) / count
-		byCount[gene], v.keep[gene], total = gene, float32(math.Sqrt(rarity)+rarity), total+math.Pow(count, 0.75)
+		byCount[gene], v.keep[gene] = gene, float32(math.Sqrt(rarity)+rarity)
+		total += math.Pow(count, 0.75)
 	}
 	slices.SortStableFunc(byCount, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
 	for part := range parts {
@@ -67,7 +69,8 @@ func newVocabulary(loop linalg.Loop, walks Walks, subsample float64, seed int) (
 		for rank := part; rank < n; rank += parts {
 			gene := byCount[rank]
 			steps += kept(gene)
-			for share += math.Pow(counts[gene], 0.75) / total; float64(len(z.rows)) < share*float64(noiseSlots*n); {
+			share += math.Pow(counts[gene], 0.75) / total
+			for float64(len(z.rows)) < share*float64(noiseSlots*n) {
 				z.rows = append(z.rows, v.rowOf[gene])
 			}
 		}

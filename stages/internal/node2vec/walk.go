@@ -88,7 +88,8 @@ func newWalker(loop linalg.Loop, g *network.Graph, bias Bias) (*walker, error) {
 func (w *walker) fillAliases(first int32, shares []float64, mean float64) {
 	var light, heavy []int32
 	for k := range int32(len(shares)) {
-		if w.aliases[first+k] = (alias{1, first + k}); shares[k] < mean {
+		w.aliases[first+k] = alias{1, first + k}
+		if shares[k] < mean {
 			light = append(light, k)
 		} else {
 			heavy = append(heavy, k)
@@ -97,7 +98,8 @@ func (w *walker) fillAliases(first int32, shares []float64, mean float64) {
 	for ; len(light) > 0 && len(heavy) > 0; light = light[1:] {
 		small, large := light[0], heavy[0]
 		w.aliases[first+small] = alias{float32(shares[small] / mean), first + large}
-		if shares[large] -= mean - shares[small]; shares[large] < mean {
+		shares[large] -= mean - shares[small]
+		if shares[large] < mean {
 			light, heavy = append(light, large), heavy[1:]
 		}
 	}
@@ -165,7 +167,8 @@ func (w *walker) step(rng *rand.Rand, last, at int32, back float32) (int32, floa
 	chosen, total := first, 0.0
 	for arc := first; arc < end; arc++ {
 		mass := float64(w.Weights[arc]) * w.factor(last, at, arc)
-		if total += mass; rng.Float64()*total < mass {
+		total += mass
+		if rng.Float64()*total < mass {
 			chosen = arc
 		}
 	}
