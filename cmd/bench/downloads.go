@@ -15,7 +15,7 @@ import (
 // downloads times the download stages on a server of its own, on this machine.
 func downloads(b *bench) {
 	const (
-		networks  = 300
+		networks  = 200
 		roundTrip = 20 * time.Millisecond
 		geneMANIA = "/data/archive/2021-04-19/Homo_sapiens/"
 	)

@@ -17,6 +17,7 @@ func formats(b *bench) {
 		raw := filepath.Join(b.data, "yeast/raw")
 		row("yeast: `annotations` from the GAF and OBO", b.pollux("stage", "annotations", "--associations", raw+"/gene_association.sgd.gz", "--ontology", raw+"/gene_ontology.1_2.obo.gz"), "", 0)
 	}
+	downloads(b)
 	const pandas = `
 import sys, time, pandas
 start = time.perf_counter()
@@ -31,7 +32,6 @@ print(time.perf_counter() - start)`
 		}
 		row(fmt.Sprintf("SIMULATED STRING file of %d million rows on %d proteins, gzipped: `networks`", size[0]*size[1]/1e6, size[0]), ours, "pandas.read_csv alone", theirs)
 	}
-	downloads(b)
 }
 
 // writeSTRING writes detailed links, sorted by their first protein, with the channels about as full as the human ones.

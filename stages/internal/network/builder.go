@@ -1,7 +1,6 @@
 package network
 
 import (
-	"math/bits"
 	"runtime"
 	"slices"
 	"strings"
@@ -48,13 +47,15 @@ func (b *Builder) Build() *Network { return b.Finish(&b.edges) }
 func (b *Builder) Finish(p *Pile) *Network {
 	b.local = append(b.local, make([]int32, len(b.genes)-len(b.local))...)
 	var used []int32
+	use := func(gene int32) {
+		if b.local[gene] == 0 {
+			b.local[gene], used = 1, append(used, gene)
+		}
+	}
 	for _, chunk := range p.chunks {
 		for _, e := range chunk {
-			for _, gene := range [2]int32{e.From, e.To} {
-				if b.local[gene] == 0 {
-					b.local[gene], used = 1, append(used, gene)
-				}
-			}
+			use(e.From)
+			use(e.To)
 		}
 	}
 	slices.SortFunc(used, func(x, y int32) int { return strings.Compare(b.genes[x], b.genes[y]) })
@@ -62,57 +63,24 @@ func (b *Builder) Finish(p *Pile) *Network {
 	for i, gene := range used {
 		b.local[gene], net.Genes = int32(i+1), append(net.Genes, b.genes[gene])
 	}
-	// Edges go into a bucket for their first gene, and each bucket is then put in order through a row of weights.
-	ends := make([]int, len(used)+1)
 	for _, chunk := range p.chunks {
-		for i, e := range chunk {
-			e.From, e.To = b.local[e.From]-1, b.local[e.To]-1
+		for i := range chunk {
+			from, to := b.local[chunk[i].From]-1, b.local[chunk[i].To]-1
 			if !b.Directed {
-				e.From, e.To = min(e.From, e.To), max(e.From, e.To)
+				from, to = min(from, to), max(from, to)
 			}
-			chunk[i] = e
-			ends[e.From+1]++
+			chunk[i].From, chunk[i].To = from, to
 		}
 	}
-	for i := range used {
-		b.local[used[i]], ends[i+1] = 0, ends[i+1]+ends[i]
+	for _, gene := range used {
+		b.local[gene] = 0
 	}
 	if p.count > 1<<20 {
 		runtime.GC() // so that the last network's memory is used again: fresh pages cost more than this
 	}
-	edges := make([]Edge, p.count)
-	for _, chunk := range p.chunks {
-		for _, e := range chunk {
-			edges[ends[e.From]] = e
-			ends[e.From]++
-		}
-	}
+	net.Edges = sortEdges(p.chunks, p.count, len(used))
 	*p = Pile{}
-	net.Edges = mergeBuckets(edges, ends[:len(used)])
 	return net
-}
-
-func mergeBuckets(edges []Edge, ends []int) []Edge {
-	weights, merged, start := make([]float32, len(ends)), edges[:0], 0
-	// Partners are marked in a bitmap, and its words in another, so that going through them in order skips the gaps.
-	marks, words := make([]uint64, len(ends)/64+1), make([]uint64, len(ends)/64/64+1)
-	for from, end := range ends {
-		for _, e := range edges[start:end] {
-			weights[e.To] = max(weights[e.To], e.Weight)
-			marks[e.To>>6] |= 1 << (e.To & 63)
-			words[e.To>>12] |= 1 << (e.To >> 6 & 63)
-		}
-		for i := range words {
-			for ; words[i] != 0; words[i] &= words[i] - 1 {
-				for w := 64*i + bits.TrailingZeros64(words[i]); marks[w] != 0; marks[w] &= marks[w] - 1 {
-					to := 64*w + bits.TrailingZeros64(marks[w])
-					merged, weights[to] = append(merged, Edge{int32(from), int32(to), weights[to]}), 0
-				}
-			}
-		}
-		start = end
-	}
-	return merged
 }
 
 // Rename returns the network under new names, or itself if none changes. A gene renamed

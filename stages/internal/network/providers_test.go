@@ -125,9 +125,9 @@ func TestSTRINGPastTheFirstRows(t *testing.T) {
 
 func TestEdgesInAnyOrderGiveOneNetwork(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		genes, b := rapid.SampledFrom([]int{3, 20, 500}).Draw(t, "genes"), Builder{Directed: rapid.Bool().Draw(t, "directed")}
+		genes, b := rapid.SampledFrom([]int{3, 20, 5000}).Draw(t, "genes"), Builder{Directed: rapid.Bool().Draw(t, "directed")}
 		want := map[[2]string]float32{}
-		for range rapid.IntRange(0, 300).Draw(t, "rows") {
+		for range rapid.SampledFrom([]int{0, 1, 30, 1000}).Draw(t, "rows") {
 			from, to, weight := fmt.Sprint(rapid.IntRange(1, genes).Draw(t, "from")), fmt.Sprint(rapid.IntRange(1, genes).Draw(t, "to")), rapid.Float32Range(0.1, 9).Draw(t, "weight")
 			if from == to {
 				continue
