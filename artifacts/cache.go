@@ -118,7 +118,8 @@ func (c *Cache) write(counted bool, write func(io.Writer) error) (blob Blob, err
 			}
 			return buffered.Flush()
 		})
-		if c.unsynced.Store(blob.Digest, true); counted {
+		c.unsynced.Store(blob.Digest, true)
+		if counted {
 			c.count(blob.Digest, 1)
 		}
 		return blobName(blob.Digest), err

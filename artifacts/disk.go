@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Disk is the Backend in a folder, local or on a network file system.
@@ -116,8 +117,13 @@ func (d Disk) List(ctx context.Context, folder string) (objects []Object, err er
 	return objects, err
 }
 
+// IsFullDisk reports whether an error is for want of space, or of quota.
+func IsFullDisk(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
 func unlessMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
+	if isMissing(err) {
 		return nil
 	}
 	return err
@@ -136,3 +142,5 @@ func Cancellable(ctx context.Context, r io.Reader) io.Reader {
 		return r.Read(p)
 	})
 }
+
+func isMissing(err error) bool { return errors.Is(err, fs.ErrNotExist) }

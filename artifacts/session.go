@@ -2,6 +2,7 @@ package artifacts
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/binary"
 	"errors"
 	"io/fs"
@@ -128,4 +129,14 @@ func (c *Cache) FreeSpace() (int64, error) {
 	var stats unix.Statfs_t
 	err := unix.Statfs(string(c.disk), &stats)
 	return int64(stats.Bavail * uint64(stats.Bsize)), err
+}
+
+// Identity tells this cache from all others, even from one at the same path on another machine.
+func (c *Cache) Identity() (string, error) {
+	link := c.disk.path(identityName)
+	if err := os.Symlink(rand.Text(), link); err != nil && !errors.Is(err, fs.ErrExist) { // a link appears whole, or not at all
+		return "", err
+	}
+	id, err := os.Readlink(link)
+	return c.Folder() + " " + id, err
 }

@@ -66,7 +66,8 @@ func (b *binder) bind(ctx context.Context, n *node, entry *Entry, recordOf func(
 			}
 			if input.several {
 				member.Label, member.Sweep = s.label(), s.sweep
-				if labels[member.Label]++; labels[member.Label] > 1 {
+				labels[member.Label]++
+				if labels[member.Label] > 1 {
 					member.Label += fmt.Sprint("~", labels[member.Label])
 				}
 			}
@@ -81,8 +82,10 @@ func (b *binder) bind(ctx context.Context, n *node, entry *Entry, recordOf func(
 func (b *binder) member(ctx context.Context, input binding, s source, recordOf func(*node) *artifacts.Record) (m Member, err error) {
 	if s.path != nil {
 		m, err = s.path.member(ctx, b.files, input.Kinds)
-	} else if m = (Member{Kind: s.node.typ.Makes, Files: recordOf(s.node).Files}); s.file != "" || !slices.Contains(input.Kinds, m.Kind) {
-		m.Kind, m.Files = KindFiles, s.node.results(m.Files)
+	} else if s.file == "" && slices.Contains(input.Kinds, s.node.typ.Makes) {
+		m = Member{Kind: s.node.typ.Makes, Files: recordOf(s.node).Files}
+	} else {
+		m = Member{Kind: KindFiles, Files: s.node.results(recordOf(s.node).Files)}
 	}
 	wanted := cmp.Or(s.file, input.File)
 	if !input.isOneFile() && s.file == "" && !Given(m.File(input.File)) {
@@ -106,7 +109,8 @@ func (b *binder) member(ctx context.Context, input binding, s source, recordOf f
 	if input.implied {
 		// A stage type's results belong together. The files of a folder or a command need not, so one that is picked stands alone.
 		picked := s.file != "" && (s.node == nil || s.node.typ == commandType)
-		if file = m.File(input.File); picked || m.Lone || !Given(file) {
+		file = m.File(input.File)
+		if picked || m.Lone || !Given(file) {
 			return Member{}, nil
 		}
 	}

@@ -3,13 +3,8 @@ package workflow
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
-	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/pollux/pollux/workflow/internal/syntax"
 )
@@ -38,7 +33,8 @@ func (b *builder) value(mapping *syntax.Node, name string) *syntax.Node {
 		return nil
 	}
 	value := b.scope.substitute(mapping.Get(name))
-	if b.failed = b.failed || value == nil; value == nil || value.Kind == syntax.Null {
+	b.failed = b.failed || value == nil
+	if value == nil || value.Kind == syntax.Null {
 		return nil
 	}
 	return value
@@ -48,7 +44,8 @@ func (b *builder) build() *node {
 	n := &node{name: b.def.name.Text, typ: commandType, export: true}
 	fields := b.commandInputs()
 	if uses := b.value(b.def.body, "uses"); uses != nil {
-		if n.typ = b.types.Find(uses.Text); n.typ == nil {
+		n.typ = b.types.Find(uses.Text)
+		if n.typ == nil {
 			b.fail(uses.Pos, "unknown stage type %q; %s", uses.Text, syntax.Suggest(uses.Text, b.types.Names()))
 			return nil
 		}
@@ -146,154 +143,17 @@ func (b *builder) settings(n *node) {
 	read(resources, "gpus", func(v *syntax.Node) (err error) { n.gpus, err = parseAs[int](v, "0"); return err })
 	read(resources, "memory", func(v *syntax.Node) (err error) { n.needs.Memory, err = ParseBytes(v.Text); return err })
 	read(resources, "time", func(v *syntax.Node) (err error) {
-		if n.deadline, err = ParseDuration(v.Text); err == nil && n.deadline == 0 {
+		n.deadline, err = ParseDuration(v.Text)
+		if err == nil && n.deadline == 0 {
 			return fmt.Errorf("must be more than %s", v.Text)
 		}
 		return err
 	})
 }
 
-// ParseBytes reads a size with its unit.
-func ParseBytes(text string) (int64, error) {
-	size, err := humanize.ParseBytes(text)
-	if err != nil || size > 1<<62 || strings.Contains(text, ",") || size > 0 && strings.Trim(text, "0123456789. ") == "" {
-		return 0, fmt.Errorf("must be a size with a unit, such as 500MB or 8GiB, not %q", text)
-	}
-	return int64(size), nil
-}
-
-// ParseDuration reads a time with its unit, which may be d for days.
-func ParseDuration(text string) (time.Duration, error) {
-	duration, err := time.ParseDuration(text)
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		duration, err = time.ParseDuration(days + "h")
-		duration = 24 * min(duration, 100_000*time.Hour)
-	}
-	if err != nil || duration < 0 {
-		return 0, fmt.Errorf("must be a time with a unit, such as 90s, 1h30m or 7d, not %q", text)
-	}
-	return duration, nil
-}
-
-// input resolves an input at every gathered point.
-func (b *builder) input(f Field) binding {
-	input, in := binding{Field: f}, b.def.body.Get("in")
-	written := cmp.Or(in, &syntax.Node{}).Get(f.Name)
-	type identity struct {
-		node        *node
-		file, sweep string
-		path        *pathInput
-	}
-	seen := map[identity]bool{}
-	for at := range b.across(b.scope.at, b.gathered) {
-		outer := scope{b.definition, at, map[string]bool{}}
-		value := outer.substitute(written)
-		if value == nil && written != nil {
-			b.failed = true
-			return input
-		}
-		input.several = input.several || value != nil && value.Kind == syntax.List
-		for _, element := range value.Elements() {
-			s, ok := b.source(f, element, at)
-			if !ok {
-				b.failed = true
-				return input
-			}
-			s.sweep = b.divide(outer, s.node)
-			if id := (identity{s.node, s.file, describe(s.sweep), s.path}); !seen[id] {
-				seen[id], input.sources = true, append(input.sources, s)
-			}
-		}
-	}
-	// A stage that gathers gets other stages as lists, however few values the sweep has today.
-	gathers := len(b.def.body.Get("gather").Elements()) > 0 && slices.ContainsFunc(input.sources, func(s source) bool { return s.node != nil || len(s.sweep) > 0 })
-	input.several = f.IsList && (input.several || gathers)
-	if len(input.sources) == 0 && f.Required {
-		b.missing(f, "in")
-	} else if len(input.sources) > 1 && !f.IsList {
-		b.fail(written.Pos, "%s takes one input, not a list or a gathered sweep", f.Name)
-	}
-	return input
-}
-
-// divide sorts the swept parameters that reach a source: it returns the gathered ones, and lets the others reach this stage.
-func (b *builder) divide(outer scope, from *node) []Setting {
-	gathered := scope{b.definition, outer.at, map[string]bool{}}
-	for _, s := range slices.Concat(outer.settings(), cmp.Or(from, &node{}).sweep) {
-		if slices.Contains(b.gathered, b.axisOf(s.Name)) {
-			gathered.reached[s.Name] = true
-		} else {
-			b.scope.reached[s.Name] = true
-		}
-	}
-	settings := gathered.settings()
-	for i, s := range settings {
-		if b.param(syntax.Pos{}, s.Name).kind == "path" { // these enter the key, which has no location
-			settings[i].Value = filepath.Base(s.Value)
-		}
-	}
-	return settings
-}
-
-func (b *builder) source(f Field, value *syntax.Node, at point) (source, bool) {
-	if value.Kind != syntax.Scalar || value.Text == "" {
-		b.fail(value.Pos, "%s must name a stage, a file of a stage, or a path", f.Name)
-		return source{}, false
-	}
-	name, file, _ := strings.Cut(value.Text, "/")
-	def := b.byName[name]
-	if value.IsPath || looksLikePath(value.Text) || def == nil && value.IsFlag() && (pathExists(value.Text) || strings.ContainsAny(value.Text, "/*")) {
-		return b.pathSource(f, value)
-	}
-	if def == nil {
-		fix := "to mean the file, write ./" + value.Text
-		if !pathExists(b.locate(value)) && !b.Full() {
-			fix = syntax.Suggest(name, b.stageNames()) + " (a path starts with ./)"
-		}
-		b.fail(value.Pos, "%s: there is no stage %q; %s", f.Name, name, fix)
-		return source{}, false
-	}
-	if b.open[def] {
-		cycle := append(slices.Clone(b.trail[slices.Index(b.trail, name):]), name)
-		b.fail(value.Pos, "a cycle: %s; remove one of these inputs", strings.Join(cycle, " reads "))
-		return source{}, false
-	}
-	s := source{node: b.instantiate(def, at), file: file}
-	if s.node == nil {
-		return s, false
-	}
-	problem := b.mismatch(f, s)
-	if problem != "" {
-		b.fail(value.Pos, "%s %s", f.Name, problem)
-	}
-	return s, problem == ""
-}
-
-// mismatch says why an input cannot take a stage's artifact, if it cannot.
-func (b *builder) mismatch(f Field, s source) string {
-	from, takesFiles := s.node.typ, f.File != "" || slices.Contains(f.Kinds, KindFiles)
-	var results []string
-	for _, r := range from.Results {
-		results = append(results, r.Name)
-	}
-	switch {
-	case s.file != "" && !from.IsResult(s.file):
-		return fmt.Sprintf("names %q, which stage %q does not write; %s", s.file, s.node.name, syntax.Suggest(s.file, results))
-	case s.file == "" && f.File != "" && !from.IsResult(f.File) && from.Makes != KindFiles:
-		fix := "give it a file"
-		if results != nil {
-			fix = fmt.Sprintf("name one of its results, as in %s/%s, or %s", s.node.name, results[0], fix)
-		}
-		if makers := slices.DeleteFunc(slices.Clone(b.types), func(t *Type) bool { return t.Makes == KindFiles || !t.IsResult(f.File) }).Names(); makers != nil {
-			fix += " or a stage that uses " + strings.Join(makers, " or ")
-		}
-		return fmt.Sprintf("needs %s, which stage %q does not write; %s", f.File, s.node.name, fix)
-	case s.file == "" && slices.Contains(f.Kinds, from.Makes), takesFiles && (f.File != "" || s.file != ""), slices.Contains(f.Kinds, KindAny):
+func parenthesised(text string) string {
+	if text == "" {
 		return ""
-	case takesFiles && results != nil:
-		return fmt.Sprintf("takes files, and stage %q makes %s; name one of them, as in %[1]s/%[3]s", s.node.name, from.Makes, results[0])
-	case s.file != "":
-		return fmt.Sprintf("takes a whole stage that uses %s, not one file", b.types.makers(f.Kinds))
 	}
-	return fmt.Sprintf("must be of kind %s, but stage %q makes %s; give it a stage that uses %s", strings.Join(f.Kinds, " or "), s.node.name, from.Makes, b.types.makers(f.Kinds))
+	return " (" + text + ")"
 }

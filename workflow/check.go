@@ -86,7 +86,8 @@ func (d *definition) readCheck(body *syntax.Node) (c check) {
 			continue
 		}
 		if field == "above" || field == "below" {
-			if r.point = d.readSelection(value, field); r.point.written == nil {
+			r.point = d.readSelection(value, field)
+			if r.point.written == nil {
 				d.Add(value.Pos, "%s names another point of the sweep, such as {method: mashup}", field)
 			}
 			value = body.Get("by")

@@ -52,7 +52,8 @@ func Compare(before, now *RunRecord) (c Comparison) {
 	for _, e := range now.Stages {
 		old := earlier.counterpart(e, now)
 		d := differ(old, e)
-		if met[old] = true; d.Changes == nil && d.Metrics == nil && d.Files == nil {
+		met[old] = true
+		if d.Changes == nil && d.Metrics == nil && d.Files == nil {
 			c.Same++
 		} else {
 			c.Stages = append(c.Stages, d)
@@ -92,9 +93,8 @@ func differ(old, now *Entry) Difference {
 	}
 	d.Changes = Changes(old, now)
 	for _, name := range union(old.Metrics, now.Metrics) {
-		a, had := old.Metrics[name]
-		if b, has := now.Metrics[name]; a != b || had != has {
-			d.Metrics = append(d.Metrics, MetricChange{name, map[bool]*float64{true: &a}[had], map[bool]*float64{true: &b}[has]})
+		if a, b := old.metric(name), now.metric(name); a == nil || b == nil || *a != *b {
+			d.Metrics = append(d.Metrics, MetricChange{name, a, b})
 		}
 	}
 	for _, file := range slices.Concat(old.Results, now.Results) {
@@ -105,6 +105,13 @@ func differ(old, now *Entry) Difference {
 	slices.Sort(d.Files)
 	d.Files = slices.Compact(d.Files)
 	return d
+}
+
+func (e *Entry) metric(name string) *float64 {
+	if value, ok := e.Metrics[name]; ok {
+		return &value
+	}
+	return nil
 }
 
 // HasResult reports whether the stage ran or was cached.

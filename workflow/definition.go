@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,6 +34,7 @@ type definition struct {
 	axes   []*axis
 	stages []*stageDef
 	byName map[string]*stageDef
+	checks []check
 }
 
 type param struct {
@@ -219,38 +221,37 @@ func (d *definition) readStage(name, body *syntax.Node) {
 	d.stages, d.byName[name.Text] = append(d.stages, def), def
 }
 
-// readSingle makes a workflow of one stage from its flags.
-func (d *definition) readSingle(typ *Type, flags []string) {
-	scalar := func(origin, text string) *syntax.Node {
-		return &syntax.Node{Pos: syntax.Pos{Origin: origin}, Kind: syntax.Scalar, Text: text}
+func (d *definition) stageNames() (names []string) {
+	for _, s := range d.stages {
+		names = append(names, s.name.Text)
 	}
-	add := func(to *syntax.Node, key, value *syntax.Node) {
-		to.Keys, to.Items = append(to.Keys, key), append(to.Items, value)
-	}
-	command := "pollux stage " + typ.Name
-	body, in, with := &syntax.Node{Kind: syntax.Map}, &syntax.Node{Kind: syntax.Map}, &syntax.Node{Kind: syntax.Map}
-	for _, f := range typ.Fields() {
-		var values []*syntax.Node
-		for _, flag := range flags {
-			if text, ok := strings.CutPrefix(flag, f.Name+"="); ok {
-				values = append(values, scalar(f.Flag(), text))
-				values[len(values)-1].IsPath = f.IsInput
-			}
+	return names
+}
+
+func readRequest(request Request, types Catalogue) (*definition, error) {
+	d := &definition{Problems: syntax.Problems{Source: request.Source}, byName: map[string]*stageDef{}}
+	if request.Type != "" {
+		typ := types.Find(request.Type)
+		if typ == nil {
+			return nil, fmt.Errorf("unknown stage type %q; %s", request.Type, syntax.Suggest(request.Type, types.Names()))
 		}
-		section := with
-		if f.IsInput {
-			section = in
+		d.readSingle(typ, request.Set)
+	} else if root := syntax.Parse(request.File, &d.Problems); root != nil {
+		d.name = strings.TrimSuffix(filepath.Base(request.File), filepath.Ext(request.File))
+		d.read(root)
+		if d.Err() == nil {
+			d.override(request.Set, request.Sweep)
 		}
-		if len(values) == 1 {
-			add(section, scalar(f.Flag(), f.Name), values[0])
-		} else if len(values) > 1 {
-			add(section, scalar(f.Flag(), f.Name), &syntax.Node{Pos: values[0].Pos, Kind: syntax.List, Items: values})
+		if d.Err() == nil {
+			d.checks = d.readChecks(root.Get("checks"))
 		}
 	}
-	add(body, scalar(command, "uses"), scalar(command, typ.Name))
-	add(body, scalar(command, "export"), scalar(command, "true"))
-	add(body, scalar(command, "in"), in)
-	add(body, scalar(command, "with"), with)
-	d.name = typ.Name
-	d.readStage(scalar(command, typ.Name), body)
+	if count := d.combinations(); count > MaxCombinations || count*len(d.stages) > maxInstances {
+		pos := d.stages[0].name.Pos
+		if len(d.axes) > 0 {
+			pos = d.axes[0].label.Pos
+		}
+		d.Add(pos, "the sweep is too large: the limits are %d combinations, and %d for combinations times stages; run it in parts", MaxCombinations, maxInstances)
+	}
+	return d, d.Err()
 }

@@ -63,7 +63,8 @@ func fieldsOf(spec reflect.Type) []Field {
 		} else {
 			_, hasDefault := tag.Lookup("default")
 			scalar := declared.Type
-			if f.IsList = scalar.Kind() == reflect.Slice; f.IsList || scalar.Kind() == reflect.Pointer {
+			f.IsList = scalar.Kind() == reflect.Slice
+			if f.IsList || scalar.Kind() == reflect.Pointer {
 				scalar = scalar.Elem()
 			}
 			f.Required, f.Type = !hasDefault && scalar == declared.Type, strings.TrimSuffix(scalar.Kind().String(), "64")

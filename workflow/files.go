@@ -90,7 +90,8 @@ func (f *files) read(ctx context.Context, file File, read func(io.Reader) error)
 		return err
 	}
 	defer r.Close()
-	if err = file.Read(artifacts.Cancellable(ctx, r), read); errors.Is(err, artifacts.ErrMismatch) {
+	err = file.Read(artifacts.Cancellable(ctx, r), read)
+	if errors.Is(err, artifacts.ErrMismatch) {
 		return changedError(source)
 	}
 	return err

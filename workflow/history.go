@@ -32,7 +32,8 @@ func (h *history) load() {
 				h.byID[e.ID], h.byName[e.Name] = e, append(h.byName[e.Name], e)
 			}
 		}
-		if runs, entries = runs+1, entries+len(record.Stages); runs == recentRuns || entries > 50_000 {
+		runs, entries = runs+1, entries+len(record.Stages)
+		if runs == recentRuns || entries > 50_000 {
 			return // older runs of so large a workflow would take longer than the plan
 		}
 	}

@@ -49,42 +49,6 @@ func pathExists(path string) bool {
 	return err == nil
 }
 
-// locate finds a path from the workflow's folder or, for a flag, the working folder.
-func (c *compiler) locate(value *syntax.Node) string {
-	// A shell leaves the ~ in --set name=~/data as it is.
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(value.Text, "~/") {
-		return filepath.Join(home, value.Text[2:])
-	}
-	if value.IsFlag() || filepath.IsAbs(value.Text) {
-		return filepath.Clean(value.Text)
-	}
-	return filepath.Join(c.folder, value.Text)
-}
-
-func (b *builder) pathSource(f Field, value *syntax.Node) (source, bool) {
-	located := b.locate(value)
-	if b.paths[located] == nil {
-		b.paths[located] = findFiles(located)
-	}
-	p := b.paths[located]
-	switch {
-	case p.err != nil:
-		b.fail(value.Pos, "%s: %v", f.Name, p.err)
-	case p.exported != nil && slices.Contains(f.Kinds, p.exported.Kind):
-		return source{path: p}, true
-	case len(p.names) == 0:
-		b.fail(value.Pos, "%s: the folder %s has no files", f.Name, located)
-	case f.isOneFile() && len(p.names) > 1 && !slices.Contains(p.names, f.File):
-		b.fail(value.Pos, "%s takes one file, but %s has %d; name one, such as %s", f.Name, located, len(p.names), p.names[0])
-	case f.File == "" && !slices.Contains(f.Kinds, KindFiles) && !slices.Contains(f.Kinds, KindAny):
-		b.fail(value.Pos, "%s must be of kind %s, not plain files; give it a stage that uses %s, or that stage's folder of results",
-			f.Name, strings.Join(f.Kinds, " or "), b.types.makers(f.Kinds))
-	default:
-		return source{path: p}, true
-	}
-	return source{}, false
-}
-
 func findFiles(located string) *pathInput {
 	p := &pathInput{written: located, root: located}
 	info, err := os.Stat(located)

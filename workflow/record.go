@@ -93,7 +93,8 @@ func (v Values) settings() (settings []Setting) {
 func valuesOf(settings []Setting) Values {
 	values := Values{}
 	for _, s := range settings {
-		if values[s.Name] = json.RawMessage(s.Value); !json.Valid(values[s.Name]) || strings.ContainsAny(s.Value[:1], `"{n `) {
+		values[s.Name] = json.RawMessage(s.Value)
+		if !json.Valid(values[s.Name]) || strings.ContainsAny(s.Value[:1], `"{n `) {
 			values[s.Name], _ = json.Marshal(s.Value)
 		}
 	}
@@ -186,7 +187,8 @@ func (record *RunRecord) finish(stages []*stage, interrupted bool) {
 		}
 		s.entry.Params = maps.Clone(s.entry.Sweep)
 		maps.Copy(s.entry.Params, s.entry.With)
-		if record.Stages = append(record.Stages, s.entry); s.entry.Status == Failed {
+		record.Stages = append(record.Stages, s.entry)
+		if s.entry.Status == Failed {
 			record.Status = runFailed
 		}
 	}

@@ -80,7 +80,8 @@ func lastPassed(ctx context.Context, cache *artifacts.Cache, workflow string) *R
 		if record.Status == runDone {
 			return record
 		}
-		if seen++; seen == recentRuns {
+		seen++
+		if seen == recentRuns {
 			break
 		}
 	}

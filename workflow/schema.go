@@ -101,11 +101,13 @@ func (t *Type) schema() schema {
 			if f.Default != "" {
 				help += parenthesised("default " + f.Default)
 			}
-			if keys, values[f.Name] = append(keys, key{f.Name, help}), f.schema(); f.Required {
+			keys, values[f.Name] = append(keys, key{f.Name, help}), f.schema()
+			if f.Required {
 				required = append(required, f.Name)
 			}
 		}
-		if then.Properties[section] = object(keys, values, required...); required != nil {
+		then.Properties[section] = object(keys, values, required...)
+		if required != nil {
 			then.Required = append(then.Required, section)
 		}
 	}

@@ -3,7 +3,6 @@ package workflow
 import (
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/pollux/pollux/workflow/internal/syntax"
 )
@@ -26,10 +25,10 @@ func (d *definition) readSelection(mapping *syntax.Node, what string) (s selecti
 	}
 	s.rows = map[string][][]Setting{}
 	for _, name := range mapping.Keys {
-		a, p := &axis{}, d.param(name.Pos, name.Text)
+		a, p := &axis{params: []string{name.Text}}, d.param(name.Pos, name.Text)
 		if at := d.axisOf(name.Text); at >= 0 {
 			a = d.axes[at]
-		} else if a.params = []string{name.Text}; p != nil && p.value != nil {
+		} else if p != nil && p.value != nil {
 			a.rows = []map[string]*syntax.Node{{name.Text: p.value}}
 		}
 		var rows [][]Setting
@@ -61,21 +60,4 @@ func (s selection) movedTo(other selection) selection {
 	maps.Copy(moved.rows, s.rows)
 	maps.Copy(moved.rows, other.rows)
 	return moved
-}
-
-// agrees reports whether the settings have the wanted values, where they have any.
-func agrees(settings, wanted []Setting) bool {
-	return !slices.ContainsFunc(wanted, func(w Setting) bool {
-		return slices.ContainsFunc(settings, func(s Setting) bool { return s.Name == w.Name && !sameValue(s.Value, w.Value) })
-	})
-}
-
-func sameValue(a, b string) bool {
-	x, errX := strconv.ParseFloat(a, 64)
-	y, errY := strconv.ParseFloat(b, 64)
-	return a == b || errX == nil && errY == nil && x == y
-}
-
-func has(settings []Setting, name string) bool {
-	return slices.ContainsFunc(settings, func(s Setting) bool { return s.Name == name })
 }

@@ -18,12 +18,6 @@ type File = artifacts.File
 // Given reports whether an optional File input was given.
 func Given(f File) bool { return f != File{} }
 
-// A Setting is the value of a swept parameter.
-type Setting struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-}
-
 // A Member is one artifact, folder or file in an input.
 type Member struct {
 	// Label tells it from the others of a list or a gathered input, and Sweep has its gathered values.

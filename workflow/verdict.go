@@ -150,7 +150,8 @@ func (j judge) apply(c check, r rule, blank Verdict) (verdicts []Verdict) {
 		for _, reference := range references {
 			v := blank
 			v.At = describe(own.settings)
-			if c.decide(&v, r, own, reference); v.Status == Failed && j.earlier() != nil {
+			c.decide(&v, r, own, reference)
+			if v.Status == Failed && j.earlier() != nil {
 				v.Changes = j.graph.causes(j.earlier(), j.record, own.entries[0])
 			}
 			verdicts = append(verdicts, v)
@@ -160,7 +161,8 @@ func (j judge) apply(c check, r rule, blank Verdict) (verdicts []Verdict) {
 }
 
 func (c check) decide(v *Verdict, r rule, own, reference *reading) {
-	if v.Message = own.missing; own.missing != "" {
+	v.Message = own.missing
+	if own.missing != "" {
 		return
 	}
 	v.Value = &own.value
@@ -206,7 +208,8 @@ func (c check) decide(v *Verdict, r rule, own, reference *reading) {
 	case r.field == "max" || r.field == "max_rise" || r.field == "below":
 		need, holds = "at most", order <= 0
 	}
-	if v.Message = fmt.Sprintf("is %s, and must be %s %s%s", c.format(own.value), need, c.format(bound), basis); holds {
+	v.Message = fmt.Sprintf("is %s, and must be %s %s%s", c.format(own.value), need, c.format(bound), basis)
+	if holds {
 		v.Status = Passed
 	}
 }

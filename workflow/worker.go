@@ -54,7 +54,7 @@ func (w *Worker) Perform(ctx context.Context, order *Order) *Receipt {
 		return receipt
 	}
 	receipt.Record, receipt.Error = nil, err.Error()
-	if isFullDisk(err) {
+	if artifacts.IsFullDisk(err) {
 		receipt.Error = fmt.Sprintf("a disk is full, either that of the shared cache or the node's scratch folder: %v", err)
 	}
 	if lost, ok := errors.AsType[*artifacts.LostError](err); ok {

@@ -15,8 +15,6 @@ import (
 	"github.com/pollux/pollux/workflow"
 )
 
-func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
-
 func (a *app) cacheCommand() *cobra.Command {
 	var flags cacheFlags
 	// POLLUX_REMOTE is not read here: nobody should clean the lab's cache by accident.
@@ -73,7 +71,8 @@ func (a *app) usage(ctx context.Context, store artifacts.Store) error {
 		fmt.Fprintln(w, "MADE BY\tRECORDS\tSIZE\tLAST USED")
 		for _, u := range usage {
 			used := "-"
-			if total += u.Bytes; !u.LastUsed.IsZero() {
+			total += u.Bytes
+			if !u.LastUsed.IsZero() {
 				used = humanize.Time(u.LastUsed)
 			}
 			fmt.Fprintf(w, "%s\t%d\t%s\t%s\n", u.Maker, u.Records, size(u.Bytes), used)

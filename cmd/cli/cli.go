@@ -3,7 +3,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -171,14 +170,4 @@ func release() string {
 		}
 	}
 	return "(devel)"
-}
-
-// show prints a result: as JSON if that was asked, or else as text whose tabs make columns.
-func show[T any](a *app, result T, text func(w io.Writer)) error {
-	if a.json {
-		encoder := json.NewEncoder(a.stdout)
-		encoder.SetIndent("", " ")
-		return failed(encoder.Encode(result))
-	}
-	return failed(columns(a.stdout, text))
 }

@@ -78,7 +78,8 @@ func (d *display) Progress(id string, fraction float64) {
 
 func (d *display) start(id string) {
 	p := &progress{started: time.Now(), logged: time.Now()}
-	if d.running[id] = p; d.bars == nil {
+	d.running[id] = p
+	if d.bars == nil {
 		d.log.Info("started", "stage", id)
 		return
 	}
@@ -124,7 +125,8 @@ func (d *display) close() {
 			p.bar.Abort(true)
 		}
 	}
-	if clear(d.running); d.bars != nil {
+	clear(d.running)
+	if d.bars != nil {
 		d.bars.Wait()
 	}
 }

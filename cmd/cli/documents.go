@@ -93,7 +93,8 @@ func markdown(record *workflow.RunRecord) []byte {
 	var failures, others strings.Builder
 	for _, v := range verdicts(record) {
 		rows, status := &others, string(v.Status)
-		if statuses = append(statuses, v.Status); v.Status == workflow.Failed {
+		statuses = append(statuses, v.Status)
+		if v.Status == workflow.Failed {
 			rows, status = &failures, "**failed**"
 		}
 		fmt.Fprintf(rows, "| %s | %s | %s |\n", markdownText(title(v)), status, markdownText(explanation(v)))

@@ -49,7 +49,8 @@ func (f *workflowFlags) add(cmd *cobra.Command) {
 func (f *workflowFlags) compile(args []string, types workflow.Catalogue) (*workflow.Graph, error) {
 	request := workflow.Request{File: args[0], Folder: filepath.Dir(args[0]), Set: f.set, Sweep: f.sweep, Stages: args[1:]}
 	source, err := os.ReadFile(args[0])
-	if request.Source = string(source); err != nil {
+	request.Source = string(source)
+	if err != nil {
 		bundled, ok := configs.Workflow(args[0])
 		if !ok && errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("there is no file %s, nor a bundled workflow of that name; those are %s", args[0], strings.Join(configs.Names(), ", "))

@@ -89,7 +89,8 @@ func (a *app) showRepetition(before, now *workflow.RunRecord) error {
 	}
 	r.Match = !slices.ContainsFunc(r.Stages, func(d workflow.Difference) bool { return d.Unpaired || d.Files != nil })
 	err := show(a, r, func(w io.Writer) {
-		if writeComparison(w, r.Comparison); r.Match {
+		writeComparison(w, r.Comparison)
+		if r.Match {
 			fmt.Fprintf(w, "the bytes match, in all %d result files\n", files)
 		}
 	})

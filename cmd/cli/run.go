@@ -32,7 +32,8 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 	f.cacheFlags.add(flags)
 	f.limitFlags.add(flags)
 	flags.Func("baseline", "the `run` that the checks max_drop and max_rise compare with: a run.json, or an id", func(run string) error {
-		if f.baseline = run; run == "" {
+		f.baseline = run
+		if run == "" {
 			return errors.New("it names no run") // as from an unset variable, which must not turn the checks off
 		}
 		return nil
@@ -79,59 +80,6 @@ func (a *app) runCommand() *cobra.Command {
 	choice.add(cmd)
 	flags.add(cmd.Flags())
 	return cmd
-}
-
-func (a *app) stageCommand() *cobra.Command {
-	var flags runFlags
-	parent := group(&cobra.Command{Use: "stage TYPE", Short: "Run one stage, with no YAML"}, "stage type")
-	flags.add(parent.PersistentFlags())
-	for _, typ := range a.types {
-		request := workflow.Request{Type: typ.Name}
-		cmd := &cobra.Command{
-			Use: typ.Name, Short: typ.Help,
-			Args: func(_ *cobra.Command, args []string) error {
-				if len(args) > 0 {
-					return fmt.Errorf("%q belongs to no flag; put quotes around a glob, and write a switch's value as in --directed=false", args[0])
-				}
-				return nil
-			},
-			RunE: func(cmd *cobra.Command, _ []string) error {
-				graph, err := workflow.Compile(request, a.types)
-				if err != nil {
-					return err
-				}
-				return a.run(cmd.Context(), graph, &flags)
-			},
-		}
-		for _, field := range typ.Fields() {
-			name := strings.TrimPrefix(field.Flag(), "--")
-			flag := cmd.Flags().VarPF(&fieldFlag{field, &request}, name, "", field.Help)
-			if field.Type == "bool" {
-				flag.NoOptDefVal = "true"
-			}
-			if field.OneOf != nil {
-				_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(field.OneOf, cobra.ShellCompDirectiveNoFileComp)) // the flag was just added
-			}
-		}
-		cmd.Flags().SortFlags = false
-		if a.types.Find(typ.Name) == typ {
-			parent.AddCommand(cmd)
-		}
-	}
-	return parent
-}
-
-// A fieldFlag passes its text on, to be parsed like a value in a workflow.
-type fieldFlag struct {
-	workflow.Field
-	request *workflow.Request
-}
-
-func (f *fieldFlag) String() string { return f.Default }
-func (f *fieldFlag) Type() string   { return cmp.Or(f.Field.Type, "path") }
-func (f *fieldFlag) Set(text string) error {
-	f.request.Set = append(f.request.Set, f.Name+"="+text)
-	return nil
 }
 
 func (a *app) run(ctx context.Context, graph *workflow.Graph, flags *runFlags) error {

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/pollux/pollux/artifacts"
@@ -59,7 +58,8 @@ func (a *app) runsCommand() *cobra.Command {
 	return a.onRuns(cmd, 0, func(ctx context.Context, cache *artifacts.Cache, _ []*workflow.RunRecord, args []string) error {
 		lines := []runLine{}
 		for r := range workflow.SavedRuns(ctx, cache, append(args, "")[0]) {
-			if lines = append(lines, runLine{r.ID, r.Workflow, r.Status, tally(r), slices.Concat(r.Request.Set, r.Request.Sweep, r.Request.Stages)}); uint(len(lines)) == *limit {
+			lines = append(lines, runLine{r.ID, r.Workflow, r.Status, tally(r), slices.Concat(r.Request.Set, r.Request.Sweep, r.Request.Stages)})
+			if uint(len(lines)) == *limit {
 				break
 			}
 		}
@@ -129,7 +129,7 @@ func writeEntry(w io.Writer, e *workflow.Entry) {
 		fmt.Fprintf(w, "result\t%s\t%s\n", file.Name, file.Digest)
 	}
 	for _, j := range e.Jobs {
-		fmt.Fprintf(w, "job %s\t%s\t%s\n", j.Job, j.State, strings.Join(strings.Fields(fmt.Sprintln(j.Step, j.Node, duration(j.Seconds), humanize.Bytes(uint64(j.Memory)), j.Request)), " "))
+		fmt.Fprintf(w, "job %s\t%s\t%s\n", j.Job, j.State, strings.Join(strings.Fields(fmt.Sprintln(j.Step, j.Node, duration(j.Seconds), size(j.Memory), j.Request)), " "))
 	}
 	for _, line := range [][2]string{{"device", strings.TrimSuffix(string(e.Device)+", "+e.GPU, ", ")}, {"metrics", metricsText(e.Metrics)}, {"notes", strings.Join(e.Notes, "\n\t")}, {"error", e.Error}} {
 		if line[1] != "" {

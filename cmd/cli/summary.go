@@ -1,53 +1,16 @@
 package cli
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"maps"
-	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
-	"time"
 
 	"github.com/pollux/pollux/stages"
 	"github.com/pollux/pollux/workflow"
 )
-
-// Users' text must not reach a terminal as escape sequences.
-var control = regexp.MustCompile(`[\x00-\x08\x0b-\x1f\x7f]`)
-
-func printable(text string) string { return control.ReplaceAllString(text, "\uFFFD") }
-
-// columns writes text whose tabs make columns.
-func columns(out io.Writer, text func(w io.Writer)) error {
-	var aligned, trimmed bytes.Buffer
-	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	text(w)
-	_ = w.Flush() // into memory
-	for line := range strings.Lines(printable(aligned.String())) {
-		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-	_, err := trimmed.WriteTo(out)
-	return err
-}
-
-func duration(seconds float64) string {
-	if seconds < 60 {
-		return fmt.Sprintf("%.2fs", seconds)
-	}
-	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
-}
-
-func number(v float64) string {
-	if v == math.Trunc(v) && math.Abs(v) < 1e15 || math.Abs(v) >= 1e4 && math.Abs(v) < 1e15 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(v, 'g', 4, 64)
-}
 
 // metricsText puts a standard error, NAME_se, beside its metric.
 func metricsText(metrics map[string]float64) string {

@@ -54,13 +54,6 @@ type slot struct {
 	settled bool
 }
 
-// A legacy is a slot in an earlier run's job, and what that run's workflow asked for it.
-type legacy struct {
-	*slot
-	job   *job
-	asked workflow.Resources
-}
-
 // A pace says when next to ask the store and Slurm.
 type pace struct {
 	// stirred is when a task last came or ended, and gathering when the first of those did that submit has not seen.
@@ -81,7 +74,8 @@ const (
 )
 
 func (p *pace) stir() {
-	if p.stirred = time.Now(); p.gathering.IsZero() {
+	p.stirred = time.Now()
+	if p.gathering.IsZero() {
 		p.gathering = p.stirred
 	}
 }
@@ -120,29 +114,6 @@ func (e *Executor) loop(ctx context.Context) {
 			e.forget(ctx, j, false)
 		}
 	}
-}
-
-func (e *Executor) accept(ctx context.Context, t *task) {
-	t.request = e.limits.requestFor(t.Order)
-	old := e.inherited[t.ID]
-	delete(e.inherited, t.ID)
-	if old.slot == nil || old.settled {
-		e.enqueue(t)
-	} else if old.task = t; old.job.state == pending && old.asked != t.Asked {
-		e.withdraw(ctx, old.job)
-	}
-}
-
-// withdraw cancels a job that has not started, and has its tasks wait for another.
-func (e *Executor) withdraw(ctx context.Context, j *job) {
-	for _, s := range j.slots {
-		if s.task != nil && !s.settled {
-			e.enqueue(s.task)
-		}
-		s.settled = true
-	}
-	e.cancel(ctx, []*job{j})
-	e.forget(ctx, j, false)
 }
 
 func (e *Executor) enqueue(t *task) {
@@ -191,7 +162,10 @@ func (e *Executor) poll(ctx context.Context) bool {
 		if s, listed := q.find(j.array, j.index); listed {
 			s.id = cmp.Or(j.id, s.id)
 			j.status, j.misses = s, 0
-		} else if j.misses++; j.misses > 1 && !j.ended() { // one answer may be a restarting controller's
+		} else {
+			j.misses++
+		}
+		if j.misses > 1 && !j.ended() { // one answer may be a restarting controller's
 			j.state = gone
 		}
 		if !j.ended() {

@@ -111,7 +111,8 @@ func (e *Executor) judge(ctx context.Context) {
 		}
 		_, final := e.diagnose(j)
 		for i, s := range open { // those after the first had not started
-			if s.settled = true; s.task != nil {
+			s.settled = true
+			if s.task != nil {
 				e.settle(j, s, i == 0 || final)
 			}
 		}
@@ -136,7 +137,8 @@ func (e *Executor) settle(j *job, s *slot, affected bool) {
 	if !final && !e.limits.raise(&t.request, j.status) {
 		cause, final = cause+", and the partition has no more; choose another with --slurm-partition", true
 	}
-	if t.setbacks++; !final && t.setbacks <= e.Retries {
+	t.setbacks++
+	if !final && t.setbacks <= e.Retries {
 		e.Log.Warn("trying again", "stage", t.Point, "job", j.id, "which", cause, "retry", t.setbacks, "of", e.Retries)
 		e.enqueue(t)
 		return
@@ -218,47 +220,9 @@ func (e *Executor) forget(ctx context.Context, j *job, keepLog bool) {
 	e.cleaning.Go(func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second) // else gc will
 		defer cancel()
-		if e.orders.Discard(ctx, j.name()); !keepLog {
+		e.orders.Discard(ctx, j.name())
+		if !keepLog {
 			_ = os.Remove(e.logOf(j))
 		}
 	})
-}
-
-// inherit picks up the jobs that an earlier run of this name left in the queue.
-func (e *Executor) inherit(ctx context.Context) error {
-	names, err := e.orders.Names(ctx)
-	if err != nil || len(names) == 0 {
-		return err
-	}
-	output, err := e.insist(ctx, "squeue", squeueArgs()...)
-	if err != nil {
-		return fmt.Errorf("cannot ask Slurm about an earlier run's jobs: %w", err)
-	}
-	q := readQueue(output)
-	var useless []*job
-	for _, name := range names {
-		j := &job{}
-		j.array, j.index = splitName(name)
-		status, listed := q.find(j.array, j.index)
-		if j.status = status; !listed || j.ended() {
-			e.forget(ctx, j, false)
-			continue
-		}
-		m, err := artifacts.Receive[manifest](ctx, e.orders, name, e.Latency)
-		if err != nil || j.state == pending && (m.Program != e.digest || !slices.Equal(m.Place, e.place())) {
-			useless = append(useless, j)
-			e.forget(ctx, j, false)
-			continue
-		}
-		e.jobs[name], j.asked = j, m.Request
-		for _, order := range m.Orders {
-			e.inherited[order.ID] = legacy{&slot{}, j, order.Asked}
-			j.slots = append(j.slots, e.inherited[order.ID].slot)
-		}
-	}
-	e.cancel(ctx, useless)
-	if e.collect(ctx); len(e.jobs) > 0 { // what failed before is tried anew
-		e.Log.Info("picked up an earlier run's jobs", "jobs", len(e.jobs))
-	}
-	return nil
 }

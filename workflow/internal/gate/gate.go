@@ -105,7 +105,8 @@ func (g *Gate) Close() { g.change(func() { g.closed = true }) }
 // borrow takes an idle core, unless a waiting task lacks only cores.
 func (g *Gate) borrow() (ok bool) {
 	g.change(func() {
-		if ok = g.cores > 0 && (len(g.waiting) == 0 || g.waiting[0].Memory > g.memory); ok {
+		ok = g.cores > 0 && (len(g.waiting) == 0 || g.waiting[0].Memory > g.memory)
+		if ok {
 			g.cores--
 		}
 	})

@@ -78,7 +78,8 @@ func Parse(file string, problems *Problems) *Node {
 		return nil
 	}
 	if err == nil {
-		if err = decoder.Decode(&second); err == nil && second.Content[0].Tag != "!!null" {
+		err = decoder.Decode(&second)
+		if err == nil && second.Content[0].Tag != "!!null" {
 			problems.Add(Pos{file, second.Line, second.Column}, "a second YAML document; a file holds one workflow")
 		}
 	}
@@ -124,7 +125,8 @@ type converter struct {
 
 func (c *converter) convert(from *yaml.Node, depth int) *Node {
 	n := &Node{Pos: Pos{c.file, from.Line, from.Column}}
-	if c.budget--; c.budget < 0 || depth > 100 {
+	c.budget--
+	if c.budget < 0 || depth > 100 {
 		if c.problems.Err() == nil {
 			c.problems.Add(n.Pos, "the aliases or the nesting expand without bound; use params and sweep for repetition")
 		}
