@@ -102,8 +102,8 @@ func (c *Cache) lacking(ctx context.Context, record *Record) []File {
 
 // Has reports whether the local store has a blob of the right size.
 func (c *Cache) Has(ctx context.Context, blob Blob) bool {
-	has, _ := c.has(ctx, blob)
-	return has
+	object, err := c.Stat(ctx, blobName(blob.Digest))
+	return err == nil && object.Size == blob.Size
 }
 
 // Write stores what write writes as a blob.
@@ -133,7 +133,7 @@ func (c *Cache) count(digest Digest, change int) {
 	c.writes[digest] += change
 }
 
-// Adopt stores a file from a scratch folder, by moving it unless it is a link of either kind.
+// Adopt stores a file from a scratch folder, by moving it unless it is a link of either kind, or on another disk.
 func (c *Cache) Adopt(ctx context.Context, path string) (Blob, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -149,6 +149,9 @@ func (c *Cache) Adopt(ctx context.Context, path string) (Blob, error) {
 	if err == nil { // to gc, its age starts now
 		err = errors.Join(f.Chmod(0o444), os.Chtimes(path, time.Now(), time.Now()), c.disk.move(path, blobName(blob.Digest)))
 		c.unsynced.Store(blob.Digest, true)
+	}
+	if errors.Is(err, unix.EXDEV) {
+		return c.Write(func(w io.Writer) error { return CopyTo(w)(Cancellable(ctx, io.NewSectionReader(f, 0, blob.Size))) })
 	}
 	return blob, err
 }
@@ -247,6 +250,5 @@ func (c *Cache) Scratch() (string, error) { return os.MkdirTemp(c.session.scratc
 
 // Partial returns a folder that keeps what unfinished attempts at a key left in it, for whoever holds the claim.
 func (c *Cache) Partial(key Key) (string, error) {
-	folder := c.disk.path(partialFolder + "/" + key.String())
-	return folder, os.MkdirAll(folder, 0o777)
+	return c.disk.makeFolder(partialFolder + "/" + key.String())
 }

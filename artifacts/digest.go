@@ -53,7 +53,17 @@ type Blob struct {
 type File struct {
 	Name string `json:"name"`
 	Blob
+	Mode Mode `json:"mode,omitempty"`
 }
+
+// A Mode says what a File is, if not a plain one.
+type Mode string
+
+// An EmptyFolder has the empty blob.
+const (
+	Executable  Mode = "executable"
+	EmptyFolder Mode = "folder"
+)
 
 type counter int64
 

@@ -19,6 +19,10 @@ func (d Disk) String() string { return string(d) }
 
 func (d Disk) path(name string) string { return filepath.Join(string(d), filepath.FromSlash(name)) }
 
+func (d Disk) makeFolder(name string) (path string, err error) {
+	return d.path(name), os.MkdirAll(d.path(name), 0o777)
+}
+
 // inFolder does what creates path, making the folder first if that was lacking.
 func inFolder(path string, create func() error) error {
 	err := create()

@@ -39,6 +39,14 @@ func (x *Exchange) Address() string {
 // IsCache reports whether it is the cache's own folder.
 func (x *Exchange) IsCache() bool { return x.remote != x.remote.local.remote }
 
+// Partial is Cache.Partial in the exchange, if that is a folder. No claim holds between machines, so each run has its own.
+func (x *Exchange) Partial(run string, key Key) (string, error) {
+	if disk, isFolder := x.remote.Backend.(Disk); isFolder {
+		return disk.makeFolder(partialFolder + "/" + key.String() + "." + run)
+	}
+	return x.remote.local.Partial(key)
+}
+
 // Supply stores the files that the exchange lacks: from the path that source gives, or if that is "" from the cache.
 func (x *Exchange) Supply(ctx context.Context, files []File, source func(File) string) error {
 	cache := x.remote.local

@@ -87,20 +87,25 @@ func (r *remote) getRecord(key Key) (record *Record, err error) {
 	return record, err
 }
 
-func (r *remote) hasBlob(blob Blob) (has bool) {
-	if _, damaged := r.damaged.Load(blob.Digest); !damaged {
-		_ = r.request(func(ctx context.Context) (err error) {
-			has, err = r.has(ctx, blob)
-			return err
-		})
+// statBlob reports whether the remote has a blob of the right size that is not known to be damaged.
+func (r *remote) statBlob(blob Blob) (object Object, has bool) {
+	if _, damaged := r.damaged.Load(blob.Digest); damaged {
+		return object, false
 	}
-	return has
+	err := r.request(func(ctx context.Context) (err error) {
+		object, err = r.Stat(ctx, blobName(blob.Digest))
+		return err
+	})
+	return object, err == nil && object.Size == blob.Size
 }
 
 func (r *remote) hasAll(files []File) bool {
 	var lacks atomic.Bool
 	err := each(r.ctx, files, func(_ int, file File) error {
-		if !lacks.Load() && !r.hasBlob(file.Blob) {
+		if lacks.Load() {
+			return nil
+		}
+		if _, has := r.statBlob(file.Blob); !has {
 			lacks.Store(true)
 		}
 		return nil

@@ -13,15 +13,15 @@ import (
 
 // The folders of format 1.
 const (
-	blobFolder   = "v1/blobs"
-	recordFolder = "v1/records"
-	leaseFolder  = "v1/leases"
-	tmpFolder    = "v1/tmp"
-	jobFolder    = "v1/jobs"
+	blobFolder    = "v1/blobs"
+	recordFolder  = "v1/records"
+	leaseFolder   = "v1/leases"
+	tmpFolder     = "v1/tmp"
+	jobFolder     = "v1/jobs"
+	partialFolder = "v1/partial"
 	// Only a local cache has these.
 	scratchFolder = "v1/scratch"
 	stampFolder   = "v1/stamps"
-	partialFolder = "v1/partial"
 	runFolder     = "v1/runs"
 	claimFile     = "v1/claims"
 	identityName  = "v1/identity"
@@ -74,11 +74,6 @@ func (s Store) record(ctx context.Context, key Key) (*Record, error) {
 	}
 	record, _ := decodeRecord(key, data)
 	return record, nil
-}
-
-func (s Store) has(ctx context.Context, blob Blob) (bool, error) {
-	object, err := s.Stat(ctx, blobName(blob.Digest))
-	return err == nil && object.Size == blob.Size, unlessMissing(err)
 }
 
 // read is Blob.Read on the stored blob. It fails with ErrMismatch or fs.ErrNotExist if that is not there whole.

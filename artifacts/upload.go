@@ -2,10 +2,12 @@ package artifacts
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"slices"
 	"sync"
+	"time"
 )
 
 // onces runs a function once for each key. Other callers wait for it.
@@ -56,9 +58,30 @@ func (r *remote) upload(record *Record) error {
 	})
 }
 
+// hasSoundBlob reads the remote's copy only if that has changed since it was last known
+// to equal the local one, which is what the local one's modification time says.
+func (r *remote) hasSoundBlob(blob Blob) bool {
+	theirs, has := r.statBlob(blob)
+	ours, err := r.local.Stat(r.ctx, blobName(blob.Digest))
+	if !has || err != nil || !theirs.Modified.After(ours.Modified) {
+		return has
+	}
+	err = r.request(func(ctx context.Context) error { return r.read(ctx, blob, CopyTo(io.Discard)) })
+	if err == nil {
+		r.agreed(blob, theirs.Modified)
+	} else if errors.Is(err, ErrMismatch) {
+		r.local.log.Warn("a file in the remote is damaged; replacing it", "digest", blob.Digest)
+	}
+	return err == nil
+}
+
+func (r *remote) agreed(blob Blob, at time.Time) {
+	_ = os.Chtimes(r.local.disk.path(blobName(blob.Digest)), at, at) // only saves a download
+}
+
 func (r *remote) uploadFrom(path string, blob Blob) error {
 	err := r.blobs.do(blob.Digest, func() error {
-		if r.hasBlob(blob) {
+		if r.hasSoundBlob(blob) {
 			return nil
 		}
 		return r.request(func(ctx context.Context) error {
@@ -71,7 +94,11 @@ func (r *remote) uploadFrom(path string, blob Blob) error {
 			if err := blob.Read(Cancellable(ctx, f), CopyTo(io.Discard)); err != nil {
 				return err
 			}
-			return r.Put(ctx, blobName(blob.Digest), f, blob.Size)
+			if err := r.Put(ctx, blobName(blob.Digest), f, blob.Size); err != nil {
+				return err
+			}
+			r.agreed(blob, time.Now())
+			return nil
 		})
 	})
 	if err != nil {

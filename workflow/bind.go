@@ -87,6 +87,9 @@ func (b *binder) member(ctx context.Context, input binding, s source, recordOf f
 	} else {
 		m = Member{Kind: KindFiles, Files: s.node.results(recordOf(s.node).Files)}
 	}
+	if s.node != nil && s.node.typ == commandType {
+		m.Files = withoutModes(m.Files, input.takesFolders && s.file == "")
+	}
 	wanted := cmp.Or(s.file, input.File)
 	if !input.isOneFile() && s.file == "" && !Given(m.File(input.File)) {
 		wanted = ""
@@ -129,6 +132,19 @@ func (b *binder) member(ctx context.Context, input binding, s source, recordOf f
 		return Member{Files: []File{{Blob: file.Blob}}}, nil
 	}
 	return Member{Kind: KindFiles, Lone: true, Files: []File{{Name: path.Base(file.Name), Blob: file.Blob}}}, nil
+}
+
+// withoutModes keeps out of keys what no stage can see: a command's copies of its inputs are all executable.
+func withoutModes(files []File, keepFolders bool) []File {
+	seen := slices.Clone(files)[:0] // nil and empty make different keys
+	for _, file := range files {
+		if isFile(file) {
+			seen = append(seen, File{Name: file.Name, Blob: file.Blob})
+		} else if keepFolders {
+			seen = append(seen, file)
+		}
+	}
+	return seen
 }
 
 func (n *node) results(files []File) []File {

@@ -72,7 +72,7 @@ func valueChanges(ofCommand bool, name string, before, now json.RawMessage) (cha
 		if name == "with" {
 			changes = append(changes, valueChanges(false, key, old[key], values[key])...)
 		} else if Show(old[key]) != Show(values[key]) {
-			changes = append(changes, fmt.Sprintf("%s %s changed", map[string]string{"tools": "tool", "env": "variable"}[name], key))
+			changes = append(changes, fmt.Sprintf("%s %s changed", map[string]string{"tools": "tool", "env": "variable", "files": "file"}[name], key))
 		}
 	}
 	return changes

@@ -35,6 +35,11 @@ const secondsMetric, memoryMetric = "seconds", "memory"
 
 func (c check) measures() bool { return c.metric == secondsMetric || c.metric == memoryMetric }
 
+// reads reports whether it needs its stage at these settings: for their own sake, or to compare others with.
+func (c check) reads(settings []Setting) bool {
+	return c.where.has(settings) || slices.ContainsFunc(c.rules, func(r rule) bool { return r.point.written != nil && c.where.movedTo(r.point).has(settings) })
+}
+
 func (d *definition) readChecks(list *syntax.Node) (checks []check) {
 	if list != nil && list.Kind != syntax.List && list.Kind != syntax.Null {
 		d.Add(list.Pos, "checks must be a list, such as - {metric: predict.max_f1, min: 0.5}")
@@ -139,7 +144,7 @@ func (g *Graph) measured() map[*node]bool {
 	nodes := map[*node]bool{}
 	for _, c := range g.checks {
 		for _, n := range g.nodes {
-			if c.measures() && n.name == c.stage && (c.where.has(n.sweep) || slices.ContainsFunc(c.rules, func(r rule) bool { return r.point.written != nil && r.point.has(n.sweep) })) {
+			if c.measures() && n.name == c.stage && c.reads(n.sweep) {
 				nodes[n] = true
 			}
 		}

@@ -90,8 +90,7 @@ func (s *sandbox) stage(folder string, input Input) (string, error) {
 			return "", err
 		}
 		for _, file := range member.Files {
-			err := s.create(filepath.Join(folder, member.Label, file.Name), func(w io.Writer) error { return s.files.read(s.Context, file, artifacts.CopyTo(w)) })
-			if err != nil {
+			if err := s.copy(filepath.Join(folder, member.Label, file.Name), file); err != nil {
 				return "", err
 			}
 		}
@@ -103,6 +102,13 @@ func (s *sandbox) stage(folder string, input Input) (string, error) {
 		return filepath.Join(folder, input[0].Files[0].Name), nil
 	}
 	return folder, nil
+}
+
+func (s *sandbox) copy(path string, file File) error {
+	if !isFile(file) {
+		return os.MkdirAll(path, 0o777)
+	}
+	return s.create(path, func(w io.Writer) error { return s.files.read(s.Context, file, artifacts.CopyTo(w)) })
 }
 
 // create writes a read-only copy, executable in case it is a script. Its time is

@@ -23,6 +23,8 @@ type command struct {
 	Tools   map[string]string `with:"tools"`
 	Env     map[string]string `with:"env"`
 	Secrets []string          `with:"secrets"`
+	// Files has the digests of those that the script names by an absolute path.
+	Files map[string]string `with:"files"`
 }
 
 var (
@@ -34,7 +36,7 @@ var (
 // commandInputs returns a field for each name under in.
 func (b *builder) commandInputs() (fields []Field) {
 	for _, key := range cmp.Or(b.def.body.Get("in"), &syntax.Node{}).Keys {
-		fields = append(fields, Field{Name: key.Text, IsInput: true, IsList: true, Kinds: []string{KindAny}})
+		fields = append(fields, Field{Name: key.Text, IsInput: true, IsList: true, Kinds: []string{KindAny}, takesFolders: true})
 	}
 	return fields
 }

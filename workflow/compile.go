@@ -42,7 +42,9 @@ func Compile(request Request, types Catalogue) (*Graph, error) {
 	}
 	for _, def := range c.requested(request.Stages) {
 		for at := point(0); int(at) < d.combinations() && !d.Full(); at++ {
-			c.instantiate(def, at)
+			if !def.lazy || len(request.Stages) > 0 || c.isChecked(def, at) {
+				c.instantiate(def, at)
+			}
 		}
 	}
 	for _, a := range d.axes {
@@ -59,6 +61,15 @@ func Compile(request Request, types Catalogue) (*Graph, error) {
 	return c.graph, c.graph.limitTo(request.Stages)
 }
 
+// isChecked reports whether a check reads a stage at a point.
+func (c *compiler) isChecked(def *stageDef, at point) bool {
+	var settings []Setting
+	for i, a := range c.axes {
+		settings = append(settings, a.settings(a.rows[c.row(at, i)])...)
+	}
+	return slices.ContainsFunc(c.checks, func(c check) bool { return c.stage == def.name.Text && c.reads(settings) })
+}
+
 // requested returns the named stages, or all but the lazy ones that no check reads. The others' parameters need no values.
 func (c *compiler) requested(ids []string) (defs []*stageDef) {
 	for _, id := range ids {
@@ -71,7 +82,7 @@ func (c *compiler) requested(ids []string) (defs []*stageDef) {
 	}
 	if len(ids) == 0 {
 		defs = slices.DeleteFunc(slices.Clone(c.stages), func(def *stageDef) bool {
-			return def.lazy && !slices.ContainsFunc(c.graph.checks, func(c check) bool { return c.stage == def.name.Text })
+			return def.lazy && !slices.ContainsFunc(c.checks, func(c check) bool { return c.stage == def.name.Text })
 		})
 	}
 	return defs

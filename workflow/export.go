@@ -97,7 +97,7 @@ func (r *runner) items(ctx context.Context, s *stage) (items []outdir.Item) {
 		files = append([]File{*log}, files...)
 	}
 	for _, file := range files {
-		placed := File{Name: s.id + "/" + file.Name, Blob: file.Blob}
+		placed := File{Name: s.id + "/" + file.Name, Blob: file.Blob, Mode: file.Mode}
 		items = append(items, outdir.Item{File: placed, Write: func(w io.Writer) error { return r.files.read(ctx, placed, artifacts.CopyTo(w)) }})
 	}
 	if s.export && s.record != nil && len(s.record.Files) > len(s.entry.Results) {

@@ -42,6 +42,8 @@ type Field struct {
 	OneOf             []string
 
 	index []int
+	// takesFolders is set for a command's input, which gets another command's empty folders too.
+	takesFolders bool
 }
 
 var fieldCache sync.Map

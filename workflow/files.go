@@ -18,6 +18,8 @@ type files struct {
 	cache *artifacts.Cache
 	// sketches is set while planning, and takes all that is written.
 	sketches *sketchpad
+	// partial gives a task its Folder.
+	partial func(artifacts.Key) (string, error)
 	*fileNames
 }
 
@@ -29,7 +31,7 @@ type fileNames struct {
 }
 
 func newFiles(cache *artifacts.Cache) *files {
-	return &files{cache: cache, fileNames: &fileNames{users: map[artifacts.Digest]string{}, origins: map[artifacts.Digest]string{}}}
+	return &files{cache: cache, partial: cache.Partial, fileNames: &fileNames{users: map[artifacts.Digest]string{}, origins: map[artifacts.Digest]string{}}}
 }
 
 // identify finds the content of one of the user's files, and remembers where it lies.

@@ -91,7 +91,7 @@ func (r *runner) admitToGPU(root *piece) error {
 
 // hintAtGPU speaks once in a run, and looks for a GPU only when a stage is long enough to gain by one.
 func (r *runner) hintAtGPU(s *stage) {
-	long := s.meter.total/float64(r.Jobs) >= time.Minute.Seconds()
+	long := s.meter.estimate(r.Jobs) >= time.Minute
 	if !long || !s.typ.GPU || r.Device != CPU || r.GPUName == nil || !r.confined(s.node) {
 		return
 	}

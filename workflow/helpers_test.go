@@ -143,6 +143,9 @@ var types = workflow.Catalogue{
 	{Name: "say", Version: 1, Makes: "text", Spec: say{}, Results: text},
 	{Name: "tally", Version: 1, Makes: "number", Spec: tally{}, Results: text, Steps: map[string]workflow.Step{"add": addUp{}}},
 	{Name: "note", Version: 1, Makes: "text", Spec: note{}, Results: text},
+	{Name: "slow", Version: 1, Makes: "text", Spec: slow{}, Results: text},
+	{Name: "rough", Version: 1, Makes: "text", Spec: rough{}, Results: text},
+	{Name: "picky", Version: 1, Makes: "text", Spec: picky{}, Results: text},
 	{Name: "crunch", Version: 1, Makes: "text", Spec: crunch{}, Results: text, GPU: true, Steps: map[string]workflow.Step{"part": crunchPart{}}},
 }
 

@@ -121,11 +121,12 @@ func (j *Job) Keep(name string, file File) error {
 }
 
 // Folder returns a folder to work in. It goes when the task succeeds; after a failure
-// or a kill, the next attempt finds what this one left.
+// or a kill, the next attempt finds what this one left. On a cluster that holds for a
+// task of a minute or more, if the nodes share a folder and not only a bucket.
 func (j *Job) Folder() (_ string, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.folder, err = j.files.cache.Partial(j.task.Key())
+	j.folder, err = j.files.partial(j.task.Key())
 	return j.folder, err
 }
 

@@ -12,6 +12,11 @@ type meter struct {
 	done, total float64
 }
 
+// estimate is the stage's time if its tasks fill the cores. It is for use before they start.
+func (m *meter) estimate(cores int) time.Duration {
+	return time.Duration(min(m.total/float64(cores), 1e9) * float64(time.Second))
+}
+
 func (m *meter) elapsed() time.Duration {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -81,6 +81,7 @@ func (p forecaster) forecast(ctx context.Context, n *node) (Forecast, error) {
 	default:
 		f.Why = p.past.explain(s.entry)
 	}
+	p.vouch(n)
 	root, err := p.foresee(ctx, s)
 	if root != nil {
 		f.Estimate, err = p.weigh(root)
@@ -89,7 +90,7 @@ func (p forecaster) forecast(ctx context.Context, n *node) (Forecast, error) {
 		f.Tasks = s.entry.Tasks
 	}
 	switch {
-	case err != nil && f.After == nil:
+	case err != nil && (f.After == nil || root == nil && p.certain[n]):
 		f.Why = append(f.Why, "it will fail: "+err.Error())
 	case err != nil:
 		f.Why = append(f.Why, "it may fail: "+err.Error())

@@ -18,13 +18,18 @@ type planner struct {
 	records map[*node]*artifacts.Record
 	// standIns are for the stages that will run. They are drawn when first wanted.
 	standIns map[*node]func() *artifacts.Record
+	// certain marks the stages whose errors no stand-in can have caused.
+	certain map[*node]bool
 }
 
 // newPlanner shares with the run only what that knows of the user's files and tools.
 func (r *runner) newPlanner(remote bool) *planner {
 	own, _ := newRunner(r.graph, r.Options) // they have passed once
-	own.files, own.tools = &files{r.Cache, new(sketchpad), r.files.fileNames}, r.tools
-	return &planner{own, remote, map[*node]*Task{}, map[*node]*artifacts.Record{}, map[*node]func() *artifacts.Record{}}
+	own.files.sketches, own.files.fileNames, own.tools = new(sketchpad), r.files.fileNames, r.tools
+	return &planner{
+		runner: own, remote: remote, tasks: map[*node]*Task{}, records: map[*node]*artifacts.Record{},
+		standIns: map[*node]func() *artifacts.Record{}, certain: map[*node]bool{},
+	}
 }
 
 // awaited returns the nodes that n reads and that are not cached.
@@ -88,4 +93,10 @@ func (p *planner) bindStandIns(ctx context.Context, n *node) *Task {
 	}
 	task, _ := p.bind(ctx, n, newEntry(n), recordOf) // a stand-in need not have every file
 	return task
+}
+
+// vouch marks a node as certain if it is Foreseeable, as are all before it that have no result.
+func (p *planner) vouch(n *node) {
+	_, foreseeable := n.spec.(Foreseeable)
+	p.certain[n] = foreseeable && !slices.ContainsFunc(p.awaited(n), func(up *node) bool { return !p.certain[up] })
 }

@@ -27,11 +27,12 @@ type runner struct {
 	graph  *Graph
 	forced map[*node]bool
 	// measured nodes are forced too, and take turns with all others.
-	measured map[*node]bool
-	turns    sync.RWMutex
-	gate     *gate.Gate
-	card     *card
-	hinted   sync.Once
+	measured     map[*node]bool
+	turns        sync.RWMutex
+	gate         *gate.Gate
+	card         *card
+	hinted       sync.Once
+	lookingAhead sync.Mutex
 	// lookups bounds the files and connections that looking for cached results has open.
 	lookups *semaphore.Weighted
 	stages  []*stage
@@ -154,13 +155,18 @@ func explainFullDisk(err error) error {
 // pass resolves every node as soon as those that it reads are resolved.
 func (r *runner) pass(ctx context.Context) {
 	r.flights.Clear()
-	var all sync.WaitGroup
+	before := slices.Clone(r.stages)
 	for i, n := range r.graph.nodes {
-		earlier, s := r.stages[i], &stage{node: n, done: make(chan struct{}), entry: newEntry(n)}
-		if earlier != nil && earlier.entry.Status == Failed && !isLost(earlier.err) {
+		if earlier := before[i]; earlier == nil || earlier.entry.Status != Failed || isLost(earlier.err) {
+			r.stages[i] = &stage{node: n, done: make(chan struct{}), entry: newEntry(n)}
+		}
+	}
+	var all sync.WaitGroup
+	for i, s := range r.stages {
+		earlier := before[i]
+		if s == earlier {
 			continue
 		}
-		r.stages[i] = s
 		all.Go(func() {
 			defer close(s.done)
 			r.resolve(ctx, s)
@@ -173,6 +179,12 @@ func (r *runner) pass(ctx context.Context) {
 		})
 	}
 	all.Wait()
+	for _, s := range r.stages {
+		if s.doom != nil {
+			s.record = nil
+			s.entry.fail(s.doom)
+		}
+	}
 }
 
 // stopAfter starts no more tasks after a failure. Those that are running may finish.

@@ -181,7 +181,10 @@ func TestDamageFoundMidRunIsRecomputed(t *testing.T) {
 
 	l.Observer = onFinished(func(e *workflow.Entry) { // a gc that ignores leases
 		if e.ID == "b" && e.Status == workflow.Cached {
-			_ = os.RemoveAll(l.path("cache/v1/blobs"))
+			blobs, _ := l.Cache.List(t.Context(), "v1/blobs")
+			for _, blob := range blobs {
+				_ = l.Cache.Delete(t.Context(), blob.Name)
+			}
 		}
 	})
 	want(t, l.run(source, "w=z").Status+l.read("out/c/text.txt"), "donehi hi z")

@@ -17,6 +17,13 @@ type Sketcher interface {
 	Sketch(job *Job) error
 }
 
+// A Foreseeable stage can be judged before its inputs exist. Its Split fails only for their names and sizes,
+// never for computed numbers; and given the true names and sizes, any stand-in that it writes has them too.
+// A run that finds such a stage bound to fail stops before the long stages in front of it.
+type Foreseeable interface {
+	Foreseeable()
+}
+
 // Rehearse runs quick work in earnest, for a Sketch. What its top task wrote is in the job's result, and is returned.
 func (j *Job) Rehearse(work *Work) (Member, error) {
 	j.Parts = make([]Member, len(work.Parts))

@@ -17,6 +17,18 @@ type stage struct {
 	err    error
 	meter  meter
 	crowd  float64 // the estimated seconds of its tiny tasks
+	// foreseen says that lookAhead has seen the stage, and doom is the error for which that stopped the run.
+	foreseen bool
+	doom     error
+}
+
+func (s *stage) finished() bool {
+	select {
+	case <-s.done:
+		return true
+	default:
+		return false
+	}
 }
 
 // keepLog shows what a task printed before it failed or was stopped.
@@ -87,6 +99,7 @@ func (r *runner) obtainStage(ctx context.Context, s *stage) (*artifacts.Record, 
 			return nil, err
 		}
 		r.hintAtGPU(s)
+		r.lookAhead(ctx, s)
 		return r.compute(ctx, root)
 	})
 }

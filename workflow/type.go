@@ -22,7 +22,7 @@ type Type struct {
 	Help    string
 	// Makes is the kind of its artifact, by which inputs say what they take.
 	Makes string
-	// Results are the files for people and for other stages. Any others are internal.
+	// Results are the files for people and for other stages, the main one first. Any others are internal.
 	Results []Result
 	// Unexported keeps its results out of the results folder, unless the stage says export.
 	Unexported bool
@@ -31,7 +31,7 @@ type Type struct {
 	// GPU says that it can use one. Job.OnGPU tells whether it is to.
 	GPU bool
 	// Spec is a zero struct whose tagged fields are the inputs and parameters (see
-	// Field). It is a Step or a Splitter, and perhaps a Checker, Sketcher or Volatile.
+	// Field). It is a Step or a Splitter, and perhaps a Checker, Sketcher, Foreseeable or Volatile.
 	Spec any
 	// Steps names the steps that a Splitter uses, by zero structs with `in` and `with` fields.
 	Steps map[string]Step
@@ -94,10 +94,7 @@ const KindFiles = "files"
 
 // IsResult reports whether a file of that name is one of the type's results.
 func (t *Type) IsResult(name string) bool {
-	return t == commandType || slices.ContainsFunc(t.Results, func(r Result) bool {
-		matches, _ := path.Match(r.Name, name)
-		return matches
-	})
+	return t == commandType || slices.ContainsFunc(t.Results, func(r Result) bool { return r.matches(name) })
 }
 
 // Fields returns the inputs and parameters, in the order of their declaration.
@@ -164,4 +161,9 @@ func (c Catalogue) Names() (names []string) {
 // makers names the types that make one of the kinds.
 func (c Catalogue) makers(kinds []string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(c), func(t *Type) bool { return !slices.Contains(kinds, t.Makes) }).Names(), " or ")
+}
+
+func (r Result) matches(name string) bool {
+	matches, _ := path.Match(r.Name, name)
+	return matches
 }

@@ -23,6 +23,8 @@ type Worker struct {
 	Cache    *artifacts.Cache
 	Exchange *artifacts.Exchange
 	Cores    int
+	// Run is the Name of the Site that the orders are from.
+	Run string
 	// OpenGPU is as in Options.
 	OpenGPU func() (GPU, error)
 	// Patience is how long a file that another machine stored may take to show.
@@ -35,6 +37,9 @@ type Worker struct {
 
 // mostMessages is how many bytes of a step's log lines, the last ones, a receipt carries.
 const mostMessages = 4 << 10
+
+// worthResuming is the estimate from which a task works in the exchange, where the next job finds what it left. Others have the node's quicker disk.
+const worthResuming = time.Minute
 
 // Perform runs an order, unless the exchange has its result already, and stores the result there.
 func (w *Worker) Perform(ctx context.Context, order *Order) *Receipt {
@@ -88,6 +93,9 @@ func (w *Worker) obtain(ctx context.Context, order *Order, s *stage) (*artifacts
 		Options: Options{Cache: w.Cache, Log: w.Log, Observer: unobserved{}}, binder: binder{files: newFiles(w.Cache)}, gate: gate.New(0, 0), card: &w.card,
 		forced: map[*node]bool{s.node: order.Forced}, measured: map[*node]bool{s.node: true},
 	}
+	if order.Needs.Seconds >= worthResuming.Seconds() {
+		r.files.partial = func(key artifacts.Key) (string, error) { return w.Exchange.Partial(w.Run, key) }
+	}
 	maps.Copy(r.files.origins, order.Origins)
 	p := &piece{stage: s, task: order.Task, key: order.Key, notes: order.Notes}
 	var parts []*artifacts.Record
@@ -115,7 +123,7 @@ func (w *Worker) typeOf(ctx context.Context, task *Task) (*Type, error) {
 		return nil, err
 	}
 	keyed := step.(command)
-	here, err := keyed.resolve(ctx, &w.tools, w.Cache)
+	here, err := command{Tools: keyed.Tools, Env: keyed.Env}.resolve(ctx, &w.tools, w.Cache)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -89,8 +90,20 @@ func (a *app) run(ctx context.Context, graph *workflow.Graph, flags *runFlags) e
 	}
 	return failed(errors.Join(err, show(a, record, func(w io.Writer) {
 		summarise(w, record)
-		fmt.Fprintf(w, "\n%s%s; results are in %s\n", tally(record), traffic, cmp.Or(flags.out, "results"))
+		out := cmp.Or(flags.out, "results")
+		fmt.Fprintf(w, "\n%s%s; results are in %s%s\n", tally(record), traffic, out, pointers(out, graph.Answers(record), err))
 	})))
+}
+
+// pointers ends the closing line with the files to open, if the run went well and they are few.
+func pointers(out string, answers []string, err error) string {
+	if err != nil || len(answers) == 0 || len(answers) > 4 {
+		return ""
+	}
+	for i, name := range answers {
+		answers[i] = filepath.Join(out, name)
+	}
+	return "; see " + english.WordSeries(answers, "and")
 }
 
 // trafficText counts the stages whose results came from the remote, and went to it.

@@ -54,6 +54,32 @@ func workWithGPU(name string) (status int) {
 	return exit.Status
 }
 
+// climb counts its attempts in its folder. With DIE set, it kills its process half-way.
+type climb struct{}
+
+var climbType = &workflow.Type{Name: "climb", Version: 1, Help: "Climbs.", Makes: "number", Spec: climb{}, Results: []workflow.Result{{Name: "attempts.txt"}}}
+
+func (c climb) Split(*workflow.Job) (*workflow.Work, error) {
+	return &workflow.Work{Step: c, Needs: workflow.Needs{Seconds: 1000}}, nil
+}
+
+func (climb) Run(job *workflow.Job) error {
+	folder, err := job.Folder()
+	if err != nil {
+		return err
+	}
+	earlier, err := os.ReadDir(folder)
+	path := filepath.Join(folder, fmt.Sprint(len(earlier)))
+	if err := errors.Join(err, os.WriteFile(path, fmt.Appendln(nil, len(earlier)+1, "attempts"), 0o666)); err != nil {
+		return err
+	}
+	if os.Getenv("DIE") != "" {
+		os.Exit(137)
+	}
+	_, err = job.Move("attempts.txt", path)
+	return err
+}
+
 // tally adds up the first N powers of two in a tree of transient terms, each a file of termBytes.
 type tally struct {
 	N       int     `with:"n" help:"how many terms"`

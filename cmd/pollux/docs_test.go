@@ -12,13 +12,14 @@ import (
 var codeBlock = regexp.MustCompile("(?s)```(\\w+)\n(.*?)```")
 
 // Each page's sh blocks run in order in a folder of their own, and its whole workflows run on simulated data.
-// Its Go program is built there as mine, and Slurm is the fake.
+// Its Go program is built there as mine, its Python script is analyse.py, and Slurm is the fake.
 func TestTheExamplesInTheDocs(t *testing.T) {
 	pages, err := filepath.Glob("../../docs/*.md")
 	must(t, err)
 	root, err := filepath.Abs("../..")
 	must(t, err)
-	cache := t.TempDir()
+	_, err = exec.LookPath("python3")
+	cache, hasPython := t.TempDir(), err == nil
 	for _, page := range append(pages, "../../README.md") {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			text, err := os.ReadFile(page)
@@ -36,6 +37,10 @@ func TestTheExamplesInTheDocs(t *testing.T) {
 					if output, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", filepath.Join(folder, "mine"), source).CombinedOutput(); err != nil {
 						t.Fatalf("%v\n%s", err, output)
 					}
+				case language == "python":
+					must(t, os.WriteFile(filepath.Join(folder, "analyse.py"), []byte(code), 0o666))
+				case language == "yaml" && strings.Contains(code, "python3") && !hasPython:
+					t.Log("there is no python3 for one workflow")
 				case language == "yaml" && strings.Contains(code, "\nstages:"):
 					script = append(script, "cat > w.yaml <<'END'\n"+code+"END", "pollux run w.yaml")
 					if strings.Contains(code, "$data") {

@@ -42,7 +42,7 @@ func TestMain(m *testing.M) {
 			if name := os.Getenv("FAKE_GPU"); name != "" && os.Args[1] == "slurm-worker" {
 				os.Exit(workWithGPU(name))
 			}
-			os.Exit(cli.Main(&workflow.Type{Name: "greet", Version: 1, Help: "Greets.", Makes: "greeting", Spec: greet{}, Results: []workflow.Result{{Name: "greeting.txt"}}}, tallyType))
+			os.Exit(cli.Main(&workflow.Type{Name: "greet", Version: 1, Help: "Greets.", Makes: "greeting", Spec: greet{}, Results: []workflow.Result{{Name: "greeting.txt"}}}, tallyType, climbType))
 		},
 	})
 }

@@ -78,7 +78,7 @@ func Work(ctx context.Context, host Host, args []string) error {
 	if m.Memory > 0 {
 		debug.SetMemoryLimit(max(m.Memory/10*8, 64<<20))
 	}
-	worker := &workflow.Worker{Types: host.Types, Cache: cache, Exchange: exchange, Cores: m.Cores, OpenGPU: host.OpenGPU, Patience: latency, Log: host.Log}
+	worker := &workflow.Worker{Types: host.Types, Cache: cache, Exchange: exchange, Run: run, Cores: m.Cores, OpenGPU: host.OpenGPU, Patience: latency, Log: host.Log}
 	return m.carryOut(ctx, worker, func(i int, r report) error { return artifacts.Send(lasting, reports, jobName(name, i), r) })
 }
 

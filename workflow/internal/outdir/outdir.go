@@ -5,7 +5,6 @@ package outdir
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,12 +13,15 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/hashicorp/go-hclog"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/pollux/pollux/artifacts"
@@ -42,14 +44,6 @@ func Bytes(name string, data []byte) Item {
 	}
 	blob, _ := artifacts.Measure(io.Discard, write)
 	return Item{artifacts.File{Name: name, Blob: blob}, write}
-}
-
-// An entry is what is known of a file in the folder.
-type entry struct {
-	// Ours are the contents that Pollux has put there, or is about to.
-	Ours []artifacts.Blob `json:"ours,omitempty"`
-	// Stamp, if not zero, is the file's while it holds the last of them.
-	Stamp artifacts.Stamp `json:"stamp,omitzero"`
 }
 
 // A Folder is open for one writer at a time.
@@ -79,30 +73,13 @@ func Open(ctx context.Context, root string, log hclog.Logger) (*Folder, error) {
 	return f, nil
 }
 
-// readManifest returns nothing if there is no sound one. Then nothing counts as ours, which is safe.
-func readManifest(root string) (manifest map[string]entry) {
-	if data, err := os.ReadFile(filepath.Join(root, Private, "manifest.json")); err != nil || json.Unmarshal(data, &manifest) != nil || manifest == nil {
-		return map[string]entry{}
-	}
-	maps.DeleteFunc(manifest, func(name string, _ entry) bool { return artifacts.CheckName(name) != nil })
-	return manifest
-}
-
-// Written returns the names of the results in a folder.
-func Written(root string) map[string]bool {
-	names := map[string]bool{}
-	for name := range readManifest(root) {
-		names[name] = true
-	}
-	return names
-}
-
 // Close saves the manifest, and lets the next writer in.
 func (f *Folder) Close() error {
 	now := time.Now()
 	for name, e := range f.manifest {
 		if !e.Stamp.Settled(now) {
-			f.manifest[name] = entry{Ours: e.Ours}
+			e.Stamp = artifacts.Stamp{}
+			f.manifest[name] = e
 		}
 	}
 	return errors.Join(f.save(), f.lock.Unlock())
@@ -110,58 +87,63 @@ func (f *Folder) Close() error {
 
 func (f *Folder) path(name string) string { return filepath.Join(f.root, filepath.FromSlash(name)) }
 
-func (f *Folder) save() error {
-	return f.write(Private+"/manifest.json", func(w io.Writer) error { return json.NewEncoder(w).Encode(f.manifest) }, func() error { return nil })
+// draft writes a file that is yet to be renamed to its place.
+func (f *Folder) draft(mode artifacts.Mode, content func(io.Writer) error) (string, error) {
+	name, permissions := f.path(Private+"/"+rand.Text()+".tmp"), fs.FileMode(0o666)
+	if mode == artifacts.Executable {
+		permissions = 0o777
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(content(file), file.Close()); err != nil {
+		_ = os.Remove(name) // else the next Open will
+		return "", err
+	}
+	return name, nil
 }
 
-// write replaces a file in one step. It calls makeWay once the new content is ready.
-func (f *Folder) write(name string, content func(io.Writer) error, makeWay func() error) error {
-	tmp, err := os.Create(f.path(Private + "/" + rand.Text() + ".tmp"))
-	if err != nil {
-		return err
+// sideBySide calls do(0) to do(n-1) on all cores, which the hashing of large results needs.
+func sideBySide(n int, do func(i int)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		group.Go(func() error { do(i); return nil })
 	}
-	if err = errors.Join(content(tmp), tmp.Close()); err == nil {
-		err = makeWay()
-	}
-	if err == nil {
-		err = os.Rename(tmp.Name(), f.path(name))
-	}
-	if err != nil {
-		_ = os.Remove(tmp.Name())
-	}
-	return err
-}
-
-// content returns what the named file holds. Anything but a plain file gives the zero Blob.
-func (f *Folder) content(name string) (blob artifacts.Blob, exists bool) {
-	info, err := os.Lstat(f.path(name))
-	if err != nil || !info.Mode().IsRegular() {
-		return blob, err == nil
-	}
-	if stamp, err := artifacts.StampOf(f.path(name)); err == nil && stamp == f.manifest[name].Stamp && len(f.manifest[name].Ours) > 0 {
-		return f.manifest[name].Ours[len(f.manifest[name].Ours)-1], true
-	}
-	blob, _ = artifacts.Identify(context.Background(), f.path(name))
-	return blob, true
+	_ = group.Wait()
 }
 
 // Stale returns those of the items that the folder does not hold already.
 func (f *Folder) Stale(items []Item) (stale []Item) {
-	for _, item := range items {
-		if blob, _ := f.content(item.Name); blob != item.Blob {
+	held := make([]bool, len(items))
+	sideBySide(len(items), func(i int) { held[i] = f.holds(items[i]) })
+	for i, item := range items {
+		switch {
+		case !held[i]:
 			stale = append(stale, item)
-		} else if slices.Contains(f.manifest[item.Name].Ours, blob) {
+		case item.Mode == artifacts.EmptyFolder || slices.Contains(f.manifest[item.Name].Ours, item.Blob):
 			f.remember(item)
-		} else {
+		default:
 			f.manifest[item.Name] = entry{} // someone else's copy, to be set aside when it is out of date
 		}
 	}
 	return stale
 }
 
-func (f *Folder) remember(item Item) {
-	stamp, _ := artifacts.StampOf(f.path(item.Name))
-	f.manifest[item.Name] = entry{[]artifacts.Blob{item.Blob}, stamp}
+// holds does not mind a file that is executable without cause, as on some file systems all are.
+func (f *Folder) holds(item Item) bool {
+	if item.Mode != "" {
+		info, err := os.Stat(f.path(item.Name))
+		if item.Mode == artifacts.EmptyFolder {
+			return err == nil && info.IsDir()
+		}
+		if err != nil || info.Mode()&0o100 == 0 {
+			return false
+		}
+	}
+	blob, _ := f.content(item.Name)
+	return blob == item.Blob
 }
 
 // Put writes the items, and returns the errors of those that it could not.
@@ -171,27 +153,44 @@ func (f *Folder) Put(items []Item) (failed map[string]error) {
 	}
 	// The intent is saved first, so that after a kill both old and new files are known as ours.
 	for _, item := range items {
-		f.manifest[item.Name] = entry{Ours: append(f.manifest[item.Name].Ours, item.Blob)}
+		before := f.manifest[item.Name]
+		f.manifest[item.Name] = entry{Ours: append(before.Ours, item.Blob), Folder: before.Folder}
 	}
 	failed = map[string]error{}
 	saveErr := f.save()
-	for _, item := range items {
-		err := saveErr
+	var placing sync.Mutex
+	sideBySide(len(items), func(i int) {
+		item, draft, err := items[i], "", saveErr
+		if err == nil && item.Mode != artifacts.EmptyFolder {
+			draft, err = f.draft(item.Mode, item.Write)
+		}
+		placing.Lock()
+		defer placing.Unlock()
 		if err == nil {
-			err = f.write(item.Name, item.Write, func() error {
-				if err := f.makeFolder(path.Dir(item.Name)); err != nil {
-					return err
-				}
-				return f.clear(item.Name)
-			})
+			err = f.place(item, draft)
 		}
 		if err != nil {
 			failed[item.Name] = err
+			_ = os.Remove(draft) // if there is one
 		} else {
 			f.remember(item)
 		}
-	}
+	})
 	return failed
+}
+
+// place makes way for an item only now that its content is ready.
+func (f *Folder) place(item Item, draft string) error {
+	if item.Mode == artifacts.EmptyFolder {
+		return f.makeFolder(item.Name)
+	}
+	if err := f.makeFolder(path.Dir(item.Name)); err != nil {
+		return err
+	}
+	if err := f.clear(item.Name); err != nil {
+		return err
+	}
+	return os.Rename(draft, f.path(item.Name))
 }
 
 func (f *Folder) makeFolder(name string) error {
@@ -216,7 +215,7 @@ func (f *Folder) makeFolder(name string) error {
 // clear frees a name: it removes our own file, and renames anything else.
 func (f *Folder) clear(name string) error {
 	blob, exists := f.content(name)
-	if !exists {
+	if !exists || f.manifest[name].Folder && f.removeFolder(name) {
 		return nil
 	}
 	if slices.Contains(f.manifest[name].Ours, blob) {
@@ -238,13 +237,21 @@ func (f *Folder) Prune(keep func(name string) bool) error {
 		if keep(name) {
 			continue
 		}
-		if err := f.clear(name); err != nil {
+		if f.manifest[name].Folder {
+			f.removeFolder(name) // what others have put into it stays
+		} else if err := f.clear(name); err != nil {
 			return err
 		}
 		delete(f.manifest, name)
-		for folder := path.Dir(name); folder != "." && unix.Rmdir(f.path(folder)) == nil; folder = path.Dir(folder) {
-			delete(f.folders, folder)
+		for folder := path.Dir(name); folder != "." && f.removeFolder(folder); {
+			folder = path.Dir(folder)
 		}
 	}
 	return nil
+}
+
+// removeFolder reports whether it was empty, and is gone.
+func (f *Folder) removeFolder(name string) bool {
+	delete(f.folders, name)
+	return unix.Rmdir(f.path(name)) == nil
 }
