@@ -98,8 +98,8 @@ func (r *runner) obtainStage(ctx context.Context, s *stage) (*artifacts.Record, 
 		if err := r.admitToGPU(root); err != nil {
 			return nil, err
 		}
-		r.hintAtGPU(s)
 		r.lookAhead(ctx, s)
+		r.hintAtGPU(s)
 		return r.compute(ctx, root)
 	})
 }

@@ -57,6 +57,8 @@ func workWithGPU(name string) (status int) {
 // climb counts its attempts in its folder. With DIE set, it kills its process half-way.
 type climb struct{}
 
+var _ workflow.Splitter = climb{}
+
 var climbType = &workflow.Type{Name: "climb", Version: 1, Help: "Climbs.", Makes: "number", Spec: climb{}, Results: []workflow.Result{{Name: "attempts.txt"}}}
 
 func (c climb) Split(*workflow.Job) (*workflow.Work, error) {
