@@ -17,7 +17,7 @@ func (r *runner) lookAhead(ctx context.Context, long *stage) {
 	}
 	r.lookingAhead.Lock()
 	defer r.lookingAhead.Unlock()
-	p, deadline := r.newPlanner(false), time.Now().Add(min(max(time.Second, estimate/50), mostLookingAhead))
+	p, deadline := r.newPlanner(true), time.Now().Add(min(max(time.Second, estimate/50), mostLookingAhead))
 	for _, s := range r.stages {
 		if s.finished() {
 			p.records[s.node] = s.record
