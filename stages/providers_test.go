@@ -132,11 +132,9 @@ func (o organism) publishSTRING(m *mirror) {
 }
 
 func (o organism) publishBioGRID(t *testing.T, m *mirror) {
-	header := "#BioGRID Interaction ID"
-	for _, pair := range []string{"Entrez Gene", "BioGRID ID", "Systematic Name", "Official Symbol", "Synonyms"} {
-		header += "\t" + pair + " Interactor A\t" + pair + " Interactor B"
-	}
-	header += "\tExperimental System\tExperimental System Type\tAuthor\tPublication Source\tOrganism ID Interactor A\tOrganism ID Interactor B" + strings.Repeat("\tother", 20) + "\n"
+	pair := func(name string) string { return "\t" + name + " Interactor A\t" + name + " Interactor B" }
+	header := "#BioGRID Interaction ID" + pair("Entrez Gene") + pair("BioGRID ID") + pair("Systematic Name") + pair("Official Symbol") + pair("Synonyms") +
+		"\tExperimental System\tExperimental System Type\tAuthor\tPublication Source" + pair("Organism ID") + strings.Repeat("\tother", 20) + "\n"
 	m.put("/Download/BioGRID/Release-Archive/BIOGRID-5.0.261/BIOGRID-ORGANISM-5.0.261.tab3.zip", zipped(t, map[string]string{
 		"../BIOGRID-ORGANISM-Zea_mays-5.0.261.tab3.txt": header + tabs(1, 1, 2, 1, 2, "- - M1 M2 - - PCA physical X PUBMED:1 4577 4577", strings.Repeat("- ", 20)),
 		"BIOGRID-ORGANISM-" + cmp.Or(o.BioGRID, o.Latin) + "-5.0.261.tab3.txt": header + o.edges(3, func(a, b string, _ float32) string {

@@ -22,9 +22,9 @@ func downloads(b *bench) {
 	large := make([]byte, 1e9)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(large) // never fails
 	writeSTRING(b.path("links.txt.gz"), 19_700, 660)
-	index := "File_Name\tNetwork_Group_Name\n"
+	index := []byte("File_Name\tNetwork_Group_Name\n")
 	for i := range networks {
-		index += fmt.Sprintf("%d.txt\tCo-expression\n", i)
+		index = fmt.Appendf(index, "%d.txt\tCo-expression\n", i)
 	}
 	check(os.WriteFile(b.path("large.bin"), large, 0o666))
 	small := bytes.Clone(large[:200e3])
@@ -34,7 +34,7 @@ func downloads(b *bench) {
 	routes.HandleFunc(geneMANIA, func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(roundTrip)
 		if strings.HasSuffix(r.URL.Path, "/networks.txt") {
-			_, _ = w.Write([]byte(index))
+			_, _ = w.Write(index)
 		} else {
 			_, _ = w.Write(append([]byte(r.URL.Path), small...))
 		}

@@ -111,10 +111,11 @@ func TestGenesAreNumberedAsAMapWould(t *testing.T) {
 }
 
 func TestSTRINGPastTheFirstRows(t *testing.T) {
-	text := "protein1 protein2 combined_score\n"
+	var rows strings.Builder
 	for i := range 500 {
-		text += fmt.Sprintf("9606.A 9606.B%03d %d\n# a comment\n", i, i+1)
+		fmt.Fprintf(&rows, "9606.A 9606.B%03d %d\n# a comment\n", i, i+1)
 	}
+	text := "protein1 protein2 combined_score\n" + rows.String()
 	if got, _, err := read(text, Options{}); strings.Count(got, ">") != 500 || !strings.HasSuffix(got, "A>B498:0.499 A>B499:0.5") {
 		t.Error(got, err)
 	}
