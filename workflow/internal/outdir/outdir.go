@@ -17,11 +17,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/hashicorp/go-hclog"
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/pollux/pollux/artifacts"
@@ -106,12 +106,16 @@ func (f *Folder) draft(mode artifacts.Mode, content func(io.Writer) error) (stri
 
 // sideBySide calls do(0) to do(n-1) on all cores, which the hashing of large results needs.
 func sideBySide(n int, do func(i int)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error { do(i); return nil })
+	var next atomic.Int64
+	var all sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		all.Go(func() {
+			for i := next.Add(1); i <= int64(n); i = next.Add(1) {
+				do(int(i) - 1)
+			}
+		})
 	}
-	_ = group.Wait()
+	all.Wait()
 }
 
 // Stale returns those of the items that the folder does not hold already.
