@@ -34,15 +34,11 @@ func newFiles(cache *artifacts.Cache) *files {
 	return &files{cache: cache, partial: cache.Partial, fileNames: &fileNames{users: map[artifacts.Digest]string{}, origins: map[artifacts.Digest]string{}}}
 }
 
-// identify finds the content of one of the user's files, and remembers where it lies.
-func (f *files) identify(ctx context.Context, path string) (artifacts.Blob, error) {
-	blob, err := f.cache.Identify(ctx, path)
-	if err == nil {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		f.users[blob.Digest], f.origins[blob.Digest] = path, path
-	}
-	return blob, err
+// remember notes where one of the user's files lies.
+func (f *files) remember(content artifacts.Digest, path string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.users[content], f.origins[content] = path, path
 }
 
 // name gives a file a name for messages, unless it has one.

@@ -9,11 +9,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/pollux/pollux/artifacts"
 	"github.com/pollux/pollux/workflow/internal/outdir"
@@ -141,18 +143,32 @@ func (p *pathInput) walk(folder string, depth int) error {
 	return err
 }
 
+// identify hashes the files on all cores, as no stage that reads them can start before.
+func (p *pathInput) identify(ctx context.Context, files *files) error {
+	p.files, p.stamps = make([]File, len(p.names)), make([]artifacts.Stamp, len(p.names))
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, name := range p.names {
+		group.Go(func() (err error) {
+			path := filepath.Join(p.root, name)
+			p.files[i].Name = name
+			p.stamps[i], _ = artifacts.StampOf(path)
+			p.files[i].Blob, err = files.cache.Identify(groupCtx, path)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, file := range p.files { // in order, so that files with one content are always known by the same name
+		files.remember(file.Digest, filepath.Join(p.root, file.Name))
+	}
+	return nil
+}
+
 // member returns the files with their digests, or the artifact that the folder stands for if that is of a wanted kind.
 func (p *pathInput) member(ctx context.Context, files *files, kinds []string) (Member, error) {
-	p.once.Do(func() {
-		for _, name := range p.names {
-			file := File{Name: name}
-			stamp, _ := artifacts.StampOf(filepath.Join(p.root, name))
-			if file.Blob, p.err = files.identify(ctx, filepath.Join(p.root, name)); p.err != nil {
-				return
-			}
-			p.files, p.stamps = append(p.files, file), append(p.stamps, stamp)
-		}
-	})
+	p.once.Do(func() { p.err = p.identify(ctx, files) })
 	plain := Member{Kind: KindFiles, Lone: p.lone, Files: p.files}
 	if p.err != nil || p.exported == nil || !slices.Contains(kinds, p.exported.Kind) {
 		return plain, p.err
