@@ -8,6 +8,7 @@ import (
 	"image/color"
 	"image/png"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"os/exec"
@@ -88,6 +89,37 @@ func TestAHeatMapKeepsTheStrongestAndLeavesGapsGrey(t *testing.T) {
 		if got := r.text("s/heatmap.tsv"); got != want || strings.Contains(r.text("s/heatmap.svg"), "#8C8C8C") != strings.Contains(want, "NA") {
 			t.Errorf("with %s:\n%s", with, got)
 		}
+	}
+}
+
+func TestThePageSaysWhereItsResultsCameFrom(t *testing.T) {
+	const source = `
+params: {genes: 40, seed: 1}
+stages:
+  sim:     {uses: simulate, with: {genes: $genes, networks: 4, seed: $seed}}
+  rwr:     {uses: rwr,      in: {networks: sim}}
+  pooling: {uses: pooling,  in: {diffusion: rwr}}
+  report:  {uses: report,   in: {results: pooling}}`
+	l := newLab(t)
+	if page := l.mustRun(source).text("report/report.html"); !strings.Contains(page, "sim: these data are simulated") || strings.Contains(page, "Set for this run") {
+		t.Error(page)
+	}
+	if page := l.mustRun(source, "genes=40").text("report/report.html"); !strings.Contains(page, "Set for this run:</strong> genes = 40</p>") {
+		t.Error(page)
+	}
+}
+
+func TestFoldersOfOneNameAreToldApart(t *testing.T) {
+	top, folders := t.TempDir(), []string{"before/out/predict", "after/out/predict", "third/predict", "other"}
+	for i, folder := range folders {
+		folders[i] = filepath.Join(top, folder)
+		golden.Must(t, os.MkdirAll(folders[i], 0o777))
+		golden.Must(t, os.WriteFile(filepath.Join(folders[i], "metrics.json"), fmt.Appendf(nil, `{"score": %d}`, i), 0o666))
+	}
+	r := runWorkflow(t, "stages: {s: {uses: report, in: {results: ["+strings.Join(folders, ", ")+"]}}}")
+	want := map[string]float64{"stage=before/out/predict": 0, "stage=after/out/predict": 1, "stage=third/predict": 2, "stage=other": 3}
+	if got := column(t, r.path("s/metrics.tsv"), "mean", "group"); !maps.Equal(got, want) {
+		t.Error(got)
 	}
 }
 

@@ -71,6 +71,9 @@ func (b *binder) bind(ctx context.Context, n *node, entry *Entry, recordOf func(
 					member.Label += fmt.Sprint("~", labels[member.Label])
 				}
 			}
+			if input.Traced {
+				input.trace(&member, s, recordOf)
+			}
 			task.Inputs[input.Name] = append(task.Inputs[input.Name], member)
 			entry.Inputs[input.Name] = append(entry.Inputs[input.Name], s.describe(member)...)
 		}

@@ -14,6 +14,9 @@ import (
 // input resolves an input at every gathered point.
 func (b *builder) input(f Field) binding {
 	input, in := binding{Field: f}, b.def.body.Get("in")
+	if f.Traced {
+		input.pinned = b.pinned()
+	}
 	written := cmp.Or(in, &syntax.Node{}).Get(f.Name)
 	type identity struct {
 		node        *node

@@ -35,6 +35,8 @@ type Field struct {
 	File string
 	// Beside names an earlier input. If this one is not given, it is that one's stage's File, if it has it.
 	Beside string
+	// Traced, from the tag traced:"true", gives an Input's members a Trace.
+	Traced bool
 
 	// Type is string, int, float or bool.
 	Type              string
@@ -57,7 +59,7 @@ func fieldsOf(spec reflect.Type) []Field {
 		tag := declared.Tag
 		f := Field{
 			Name: tag.Get("in") + tag.Get("with"), Help: tag.Get("help"), IsInput: tag.Get("in") != "", index: declared.Index,
-			Kinds: commaList(tag.Get("kinds")), File: tag.Get("file"), Beside: tag.Get("beside"),
+			Kinds: commaList(tag.Get("kinds")), File: tag.Get("file"), Beside: tag.Get("beside"), Traced: tag.Get("traced") != "",
 			Default: tag.Get("default"), Min: tag.Get("min"), Max: tag.Get("max"), OneOf: commaList(tag.Get("oneof")),
 		}
 		if f.IsInput {

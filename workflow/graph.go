@@ -42,6 +42,7 @@ type binding struct {
 	several bool
 	// implied is set if it was not given, and is taken from beside another if it is there.
 	implied bool
+	pinned  []Setting // for a Trace
 }
 
 // A source is a node, one file of a node, or the user's files.

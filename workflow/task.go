@@ -27,6 +27,8 @@ type Member struct {
 	// Lone says that it is a single file, rather than a folder with one file.
 	Lone  bool   `json:"lone,omitempty"`
 	Files []File `json:"files"`
+	// Trace is set if the Field is Traced.
+	Trace *Trace `json:"trace,omitempty"`
 }
 
 // Source is the Label without the gathered values: a stage's, file's or folder's name.

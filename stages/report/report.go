@@ -19,7 +19,7 @@ import (
 
 // Type is the stage type report.
 var Type = &workflow.Type{
-	Name: "report", Version: 3, Makes: "report", Spec: spec{},
+	Name: "report", Version: 4, Makes: "report", Spec: spec{},
 	Help: "Draws the figures that its results call for, on one page that works offline.",
 	Results: []workflow.Result{
 		{Name: "report.html", Help: "every figure, with its caption"},
@@ -29,7 +29,7 @@ var Type = &workflow.Type{
 }
 
 type spec struct {
-	Results   workflow.Input `in:"results" kinds:"any,diffusion" list:"true" help:"the stages to draw"`
+	Results   workflow.Input `in:"results" kinds:"any,diffusion" list:"true" traced:"true" help:"the stages to draw"`
 	Embedding workflow.File  `in:"embedding" file:"embedding.tsv" optional:"true" help:"an embedding of your own to map, besides any among the results"`
 	GeneList  workflow.File  `in:"genelist" file:"genes.txt" optional:"true" help:"the genes of its rows, if it is a bare matrix"`
 	Sets      workflow.File  `in:"sets" file:"sets.gmt" optional:"true" help:"a GMT file with the sets to mark on the maps of genes"`
@@ -125,7 +125,23 @@ func (r *reporter) note(format string, args ...any) {
 	}
 }
 
+// describeRun tells the page's readers what they could not know from the figures.
+func (r *reporter) describeRun() {
+	for _, s := range r.Results[0].Trace.Set {
+		r.page.Set = append(r.page.Set, s.Name+" = "+s.Value)
+	}
+	seen := map[string]bool{}
+	for _, member := range r.Results {
+		for _, note := range member.Trace.Notes {
+			if !seen[note] {
+				seen[note], r.page.Remarks = true, append(r.page.Remarks, note)
+			}
+		}
+	}
+}
+
 func (r *reporter) write() error {
+	r.describeRun()
 	errs := []error{r.Write("report.html", r.page.Write)}
 	for _, f := range r.page.Figures {
 		errs = append(errs, r.Write(f.Name+".tsv", f.WriteTable), r.Write(f.Name+".svg", func(w io.Writer) error {

@@ -16,7 +16,17 @@ type Page struct {
 	Facts []Fact
 	// Notes say what was left out.
 	Notes []string
+	// Set has the parameters that were set for the run, and Remarks the notes of its stages.
+	Set, Remarks []string
 }
+
+const openRemarks = 5
+
+// FirstRemarks are shown, and MoreRemarks folded away.
+func (p Page) FirstRemarks() []string { return p.Remarks[:min(len(p.Remarks), openRemarks)] }
+
+// MoreRemarks returns those after the FirstRemarks.
+func (p Page) MoreRemarks() []string { return p.Remarks[len(p.FirstRemarks()):] }
 
 // A Fact is a stage's metrics, as text.
 type Fact struct{ Stage, Metrics string }
