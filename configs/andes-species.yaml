@@ -36,4 +36,4 @@ stages:
   terms:   {uses: benchmark.terms,  in: {scores: compare}}
   resnik:  {uses: benchmark.resnik, in: {scores: compare, ontology: $ontology, sets: [$go, $other_go]}, gather: method}
   summary: {uses: summary, in: {results: terms}, gather: [method, remove_orthologs, seed], with: {test: wilcoxon, reference: method=best_match}}
-  report:  {uses: report,  in: {results: terms}, gather: [method, remove_orthologs, seed], with: {reference: method=best_match}}
+  report:  {uses: report,  in: {results: [terms, resnik]}, gather: [method, remove_orthologs, seed], with: {reference: method=best_match}}

@@ -83,7 +83,7 @@ func TestTheWorkflowsOfFigures2And5And6(t *testing.T) {
 		figures []string
 	}{
 		"andes-embeddings": {[]string{"dim=16", "network=" + in + "a.tsv", "kegg=" + in + "a.gmt", "go=" + in + "a.gmt", "truth=" + in + "truth.tsv"}, []string{"report/benchmark.svg", "network_report/benchmark.svg"}},
-		"andes-species":    {append(species, "go="+in+"a.gmt", "other_go="+in+"b.gmt", "ontology="+in+"go.tsv"), []string{"report/benchmark-by-size.svg", "resnik/remove_orthologs=true/resnik.svg"}},
+		"andes-species":    {append(species, "go="+in+"a.gmt", "other_go="+in+"b.gmt", "ontology="+in+"go.tsv"), []string{"report/benchmark-by-size.svg", "report/resnik-2.svg", "resnik/remove_orthologs=true/resnik.svg"}},
 		"andes-phenotypes": {append(species, "sets="+in+"a.gmt", "phenotypes="+in+"b.gmt"), []string{"report/heatmap.svg"}},
 	} {
 		source, _ := configs.Workflow(name)

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pollux/pollux/stages/internal/chart"
+	"github.com/pollux/pollux/stages/internal/figures"
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/ontology"
 	"github.com/pollux/pollux/stages/internal/table"
@@ -105,19 +105,13 @@ func (c *curve) share(point int) float64 {
 }
 
 func drawCurves(w io.Writer, curves []curve) error {
-	panel, least := chart.Panel{Y: "mean Resnik similarity"}, 0.0
-	for k, c := range curves {
-		series := chart.Series{Key: chart.Key{Name: c.name, Style: chart.Style(k)}}
+	var points []figures.ResnikPoint
+	for _, c := range curves {
 		for point, mean := range c.means {
-			series.Points = append(series.Points, chart.Point{X: math.Log10(c.share(point)), Y: mean})
+			points = append(points, figures.ResnikPoint{Scores: c.name, Share: c.share(point), Mean: mean})
 		}
-		panel.Series, least = append(panel.Series, series), min(least, series.Points[0].X)
 	}
-	xy := chart.XY{X: "share of all pairs, from the highest score down", Panels: []chart.Panel{panel}, Lines: true, Bare: true}
-	for power := math.Ceil(least); power <= 0; power++ {
-		xy.Ticks = append(xy.Ticks, chart.Tick{Value: power, Label: chart.Number(100*math.Pow(10, power), 1) + "%"})
-	}
-	_, err := w.Write(xy.SVG())
+	_, err := w.Write(figures.Resnik(points).SVG)
 	return err
 }
 
