@@ -54,7 +54,8 @@ func (c *curve) follow(loop linalg.Loop, m table.Matrix, rows, columns []*ontolo
 	err := loop(len(rows), func(i int) {
 		similarity := information.Resnik(rows[i])
 		for j, score := range m.Values.Row(i) {
-			if pairs[i*len(columns)+j] = unscored; scored(i, j) {
+			pairs[i*len(columns)+j] = unscored
+			if scored(i, j) {
 				resnik, _ := similarity(columns[j])
 				pairs[i*len(columns)+j] = pack(score, resnik)
 			}
@@ -69,7 +70,8 @@ func (c *curve) follow(loop linalg.Loop, m table.Matrix, rows, columns []*ontolo
 		return errors.New("no pair of the ontology's terms has a score; its rows and columns must be named by their ids")
 	}
 	c.average(pairs[:count])
-	for i, last := 0, pairs[min(top, count-1)].place(); i < len(rows); i++ {
+	last := pairs[min(top, count-1)].place()
+	for i := range rows {
 		similarity := information.Resnik(rows[i])
 		for j, score := range m.Values.Row(i) {
 			if pack(score, 0).place() <= last && scored(i, j) {

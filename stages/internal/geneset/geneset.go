@@ -81,7 +81,8 @@ func MatchGenes(sets []Set, genes []string, ids *geneid.Table) (Match, error) {
 				m.dateLines = slices.Compact(append(m.dateLines, set.Line))
 			}
 		}
-		if slices.Sort(members); len(members) > 0 {
+		slices.Sort(members)
+		if len(members) > 0 {
 			m.Sets, m.Members = append(m.Sets, set), append(m.Members, slices.Compact(members))
 		}
 	}

@@ -118,7 +118,8 @@ func readSheet(r *table.Reader, genes [2][]string, ids *geneid.Table) (*sheet, e
 		if len(r.Fields) < width && r.Unterminated && len(r.Ahead) == 0 {
 			return nil, r.Errorf("the row is cut short: it has %d of %d fields", len(r.Fields), width)
 		}
-		if s.rows++; s.rows <= 2 {
+		s.rows++
+		if s.rows <= 2 {
 			s.example = strings.Join(r.Fields[:min(len(r.Fields), 6)], " ")
 		}
 		grouped := false
@@ -126,7 +127,8 @@ func readSheet(r *table.Reader, genes [2][]string, ids *geneid.Table) (*sheet, e
 			if column == s.taxon || column == 0 && s.numbered || slices.Contains(s.headed, column) {
 				continue
 			}
-			if found = [2][]int32{finders[0](found[0][:0], cell), finders[1](found[1][:0], cell)}; len(found[0])+len(found[1]) == 0 {
+			found = [2][]int32{finders[0](found[0][:0], cell), finders[1](found[1][:0], cell)}
+			if len(found[0])+len(found[1]) == 0 {
 				continue
 			}
 			if r.Line == s.header.Line {

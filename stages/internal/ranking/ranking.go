@@ -89,7 +89,8 @@ func Read(r *table.Reader, column string) (scores []Scored, source string, err e
 	case !slices.ContainsFunc(r.Ahead, func(row table.Row) bool { return len(row.Fields) > 1 }):
 		return nil, "", r.ErrorAt(r.Ahead[0].Line, "a ranking needs a score beside each gene; a plain list goes to andes.compare")
 	case !slices.ContainsFunc(r.Ahead, func(row table.Row) bool { return row.Width() > 2 }) && p < 0 && find(names, fdrHeading) < 0:
-		if stat, change = 1-genes, -1; strings.EqualFold(names.Field(stat), "rank") {
+		stat, change = 1-genes, -1
+		if strings.EqualFold(names.Field(stat), "rank") {
 			return nil, "", r.ErrorAt(names.Line, "is a rank of 1 the top? Give scores, the largest for the top; or if these are such, name the column in the parameter column")
 		}
 	case stat < 0 && (change < 0 || p < 0):
@@ -106,7 +107,7 @@ func Read(r *table.Reader, column string) (scores []Scored, source string, err e
 			}
 		}
 		if gene := r.Field(genes); !geneid.IsGap(gene) {
-			scores, signed = append(scores, Scored{gene, values[0]}), append(signed, Scored{gene, math.Copysign(math.Log10(values[2]), values[1]) + 0*values[1]})
+			scores, signed = append(scores, Scored{gene, values[0]}), append(signed, Scored{gene, signedSurprise(values[1], values[2])})
 		}
 	}
 	// A likelihood ratio test's statistic has no sign.
@@ -118,6 +119,14 @@ func Read(r *table.Reader, column string) (scores []Scored, source string, err e
 		return signed, fmt.Sprintf("the sign of %s times -log10 %s", names.Fields[change], names.Fields[p]), nil
 	}
 	return scores, cmp.Or(names.Field(stat), fmt.Sprint("column ", stat+1)), nil
+}
+
+// signedSurprise is −log₁₀ p with the sign of the change, or NaN if either is missing.
+func signedSurprise(change, p float64) float64 {
+	if math.IsNaN(change) {
+		return change
+	}
+	return math.Copysign(math.Log10(p), change)
 }
 
 // IsDifferential reports whether the file is a table with adjusted p-values.
@@ -142,54 +151,4 @@ func Significant(r *table.Reader, cutoff float64) (found []string, err error) {
 		}
 	}
 	return found, nil
-}
-
-// A Ranking is genes by falling score, and counts of what it took to get there.
-type Ranking struct {
-	Genes  []int32
-	Scores []float64
-	// Missing rows had no score, and Repeated ones a gene that has a stronger row.
-	Missing, Repeated, Infinite, Tied int
-}
-
-// Rank sorts the rows whose gene has a place, which is -1 for none. Of a gene's rows it keeps the one
-// furthest from zero. Ties go by the gene's place, so the rows' order never matters. An infinite score,
-// as from p = 0, stays at its end of the list, but counts as the largest finite one.
-func Rank(rows []Scored, place func(gene string) int32) (r Ranking) {
-	scores, largest := map[int32]float64{}, 0.0
-	for _, row := range rows {
-		gene := place(row.Gene)
-		before, repeated := scores[gene]
-		switch size := math.Abs(row.Score); {
-		case gene < 0:
-		case math.IsNaN(size):
-			r.Missing++
-		case repeated:
-			if r.Repeated++; cmp.Or(cmp.Compare(size, math.Abs(before)), cmp.Compare(row.Score, before)) > 0 {
-				scores[gene] = row.Score
-			}
-		default:
-			scores[gene] = row.Score
-		}
-	}
-	type entry struct {
-		gene  int32
-		score float64
-	}
-	entries := make([]entry, 0, len(scores))
-	for gene, score := range scores {
-		if entries = append(entries, entry{gene, score}); math.IsInf(score, 0) {
-			r.Infinite++
-		} else {
-			largest = max(largest, math.Abs(score))
-		}
-	}
-	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(b.score, a.score), int(a.gene-b.gene)) })
-	for i, e := range entries {
-		if i > 0 && e.score == entries[i-1].score {
-			r.Tied++
-		}
-		r.Genes, r.Scores = append(r.Genes, e.gene), append(r.Scores, min(max(e.score, -largest), largest))
-	}
-	return r
 }

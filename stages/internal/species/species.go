@@ -35,7 +35,8 @@ func Find(text string) (Species, error) {
 	taxon, _ := strconv.Atoi(text)
 	var names []string
 	for _, s := range known {
-		if names = append(names, s.Name); strings.EqualFold(text, s.Name) || strings.EqualFold(strings.ReplaceAll(text, " ", "_"), s.Latin) || slices.Contains([]int{s.Taxon, s.STRINGTaxon}, taxon) {
+		names = append(names, s.Name)
+		if strings.EqualFold(text, s.Name) || strings.EqualFold(strings.ReplaceAll(text, " ", "_"), s.Latin) || slices.Contains([]int{s.Taxon, s.STRINGTaxon}, taxon) {
 			return s, nil
 		}
 	}

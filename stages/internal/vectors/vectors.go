@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,7 +35,8 @@ func Read(name string, file io.Reader, genes []string) (m table.Matrix, err erro
 	if err != nil {
 		return m, err
 	}
-	if m.RowNames = genes; m.Values.Rows != len(genes) {
+	m.RowNames = genes
+	if m.Values.Rows != len(genes) {
 		return m, fmt.Errorf("%s has %d rows, but the gene list has %d genes", name, m.Values.Rows, len(genes))
 	}
 	if isFirstColumn(m.Values, func(row int) string { return genes[row] }) || countsUp(m.Values.Rows, func(row int) string { return cellText(m.Values, row) }) {
@@ -83,7 +83,8 @@ func countsUp(rows int, text func(row int) string) bool {
 func readNamed(r *table.Reader) (table.Matrix, error) {
 	promised := 0
 	if len(r.Ahead) > 1 && r.Ahead[0].Width() == 2 && r.Ahead[0].Fields[1] == strconv.Itoa(r.Ahead[1].Width()-1) { // word2vec's first line
-		if promised, _ = strconv.Atoi(r.Ahead[0].Fields[0]); promised > 0 {
+		promised, _ = strconv.Atoi(r.Ahead[0].Fields[0])
+		if promised > 0 {
 			r.Next()
 		}
 	}
@@ -111,45 +112,4 @@ func readBare(r *table.Reader) (m linalg.Matrix, err error) {
 		m.Data, err = r.AppendNumbers(m.Data, r.Fields[:m.Cols])
 	}
 	return m, err
-}
-
-func readNPY(file io.Reader) (linalg.Matrix, error) {
-	data, err := io.ReadAll(file)
-	if err != nil {
-		return linalg.Matrix{}, err
-	}
-	r, err := npy.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return linalg.Matrix{}, err
-	}
-	shape, kind := r.Header.Descr.Shape, strings.Trim(r.Header.Descr.Type, `'"`)
-	if len(shape) != 2 || min(shape[0], shape[1]) < 1 || float64(shape[0])*float64(shape[1])*4 > float64(len(data)) {
-		return linalg.Matrix{}, fmt.Errorf("expected a whole matrix, and found the shape %v in %d bytes", shape, len(data))
-	}
-	m := linalg.Matrix{Rows: shape[0], Cols: shape[1], RowStep: shape[1], ColStep: 1}
-	switch {
-	case strings.HasSuffix(kind, "f4"):
-		err = r.Read(&m.Data)
-	case strings.HasSuffix(kind, "f8"):
-		var wide []float64
-		err = r.Read(&wide)
-		for _, v := range wide {
-			m.Data = append(m.Data, float32(v))
-		}
-	default:
-		err = fmt.Errorf("the array is of the type %s; save it as float32 or float64", kind)
-	}
-	if err != nil {
-		return m, err
-	}
-	if r.Header.Descr.Fortran {
-		byColumn := linalg.Matrix{Rows: m.Rows, Cols: m.Cols, RowStep: 1, ColStep: m.Rows, Data: m.Data}
-		if m.Data = slices.Clone(m.Data); m.Rows > 1 {
-			m.CopyFrom(byColumn)
-		}
-	}
-	if at := slices.IndexFunc(m.Data, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }); at >= 0 {
-		return m, fmt.Errorf("row %d has %g, which is not a finite number", at/m.Cols+1, m.Data[at])
-	}
-	return m, nil
 }
