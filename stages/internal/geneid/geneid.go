@@ -3,7 +3,6 @@ package geneid
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -88,30 +87,3 @@ func IsDate(id string) bool { return strings.Contains(id, "-") && dateLike.Match
 
 // IsGap reports whether a provider's field holds no id.
 func IsGap(id string) bool { return id == "" || id == "-" }
-
-// CheckOverlap judges a search for some genes among others. It fails if less than a
-// tenth of the shorter list was found, or if ignoring letter case would find more again.
-func CheckOverlap(found int, lost, among []string) error {
-	folded, byCase := map[string]bool{}, 0
-	for _, gene := range among {
-		folded[strings.ToUpper(gene)] = true
-	}
-	for _, gene := range lost {
-		if folded[strings.ToUpper(gene)] {
-			byCase++
-		}
-	}
-	cause := "they seem to be ids of different types or species; a mapping table goes in the input ids"
-	if byCase > found {
-		cause = "they differ in letter case, as the symbols of different species do"
-	} else if 10*found >= min(found+len(lost), len(among)) {
-		return nil
-	}
-	return fmt.Errorf("only %d of %d genes match: ids such as %s were sought among ids such as %s; %s",
-		found, found+len(lost), Examples(lost), Examples(among), cause)
-}
-
-// Examples returns up to three of the ids, for a message.
-func Examples(ids []string) string {
-	return strings.Join(slices.Compact([]string{ids[0], ids[len(ids)/2], ids[len(ids)-1]}), ", ")
-}

@@ -116,3 +116,28 @@ func FuzzTable(f *testing.F) {
 		}
 	})
 }
+
+func TestTheOverlapThatWillDoGrowsWithTheLongerList(t *testing.T) {
+	ids := func(from, to int) (all []string) {
+		for i := from; i < to; i++ {
+			all = append(all, fmt.Sprint(i))
+		}
+		return all
+	}
+	for _, c := range []struct {
+		found, sought, among int
+		cause                string
+	}{
+		{1300, 8931, 21_521, "seem to be of two"}, // mouse GO in a human network
+		{7062, 8092, 21_521, ""},
+		{45, 300, 3000, ""}, // a list in a small network
+		{20, 300, 3000, "different types"},
+		{2900, 60_000, 3000, ""},
+		{9000, 60_000, 20_000, "seem to be of two"},
+	} {
+		err := CheckOverlap(c.found, ids(c.among, c.among+c.sought-c.found), ids(0, c.among))
+		if (err == nil) != (c.cause == "") || !strings.Contains(fmt.Sprint(err), c.cause) {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}

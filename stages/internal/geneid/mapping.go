@@ -2,12 +2,9 @@ package geneid
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/pollux/pollux/stages/internal/table"
 )
 
 // A Mapper turns ids into those of a target, by one rule: an id that is the target's stays;
@@ -50,7 +47,8 @@ func (t *Table) ToList(genes []string) *Mapper {
 func (t *Table) ToType(kind string) (*Mapper, error) {
 	asTheyAre := kind == Auto && t.Empty()
 	if kind == Auto {
-		if kind = Symbol; 2*t.yeastGenes() > len(t.genes) {
+		kind = Symbol
+		if 2*t.yeastGenes() > len(t.genes) {
 			kind = ORF
 		}
 	}
@@ -113,6 +111,14 @@ func (m *Mapper) Map(id string) string {
 	return target
 }
 
+// MayMap is false for most ids that a Mapper onto a list would lose. Unlike Map it
+// remembers nothing, which suits a large file that is mostly about other genes.
+func (m *Mapper) MayMap(id string) bool {
+	plain := Plain(id)
+	_, own := m.own(plain)
+	return own || m.table.uses[plain] != nil
+}
+
 func (m *Mapper) resolve(id string) string {
 	plain := Plain(id)
 	target, ok := m.own(id)
@@ -120,9 +126,9 @@ func (m *Mapper) resolve(id string) string {
 		target, ok = m.own(plain)
 	}
 	var found []string
-	for _, way := range [][2]bool{{false, false}, {false, true}, {true, false}, {true, true}} {
+	for _, way := range []struct{ asSynonym, further bool }{{false, false}, {false, true}, {true, false}, {true, true}} {
 		if !ok && found == nil {
-			found = m.candidates(plain, way[0], way[1])
+			found = m.candidates(plain, way.asSynonym, way.further)
 		}
 	}
 	if !ok && found == nil && m.stranger(plain) {
@@ -140,53 +146,4 @@ func (m *Mapper) resolve(id string) string {
 		m.lost[id], target = found, ""
 	}
 	return target
-}
-
-// Found counts the distinct ids that were not lost.
-func (m *Mapper) Found() int { return m.Kept + m.Tidied + m.Mapped }
-
-// Lost returns the ids that were lost, sorted.
-func (m *Mapper) Lost() []string { return slices.Sorted(maps.Keys(m.lost)) }
-
-// Summary tells what became of the ids.
-func (m *Mapper) Summary() string {
-	parts := []string{fmt.Sprintf("%d of %d genes matched", m.Found(), m.Found()+len(m.lost))}
-	ambiguous, dates := 0, slices.DeleteFunc(m.Lost(), func(id string) bool { return !IsDate(id) })
-	for _, candidates := range m.lost {
-		ambiguous += min(1, len(candidates))
-	}
-	for _, part := range []struct {
-		count int
-		what  string
-	}{
-		{m.Mapped, "through the table of ids"}, {m.Tidied, "without a version, prefix or .0"}, {ambiguous, "lost as ambiguous"},
-		{len(dates), "lost as a spreadsheet's dates: " + table.Few(dates)},
-	} {
-		if part.count > 0 {
-			parts = append(parts, fmt.Sprint(part.count, " ", part.what))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-// LostFile is the name of the result that WriteLost writes.
-const LostFile = "lost_genes.tsv"
-
-// WriteLost writes a table of the ids that the mappers lost, and why.
-func WriteLost(out io.Writer, mappers ...*Mapper) error {
-	lost := map[string][]string{}
-	for _, m := range mappers {
-		maps.Copy(lost, m.lost)
-	}
-	w := table.NewWriter(out, "gene", "reason", "candidates")
-	for _, id := range slices.Sorted(maps.Keys(lost)) {
-		reason := "no match"
-		if lost[id] != nil {
-			reason = "ambiguous"
-		} else if IsDate(id) {
-			reason = "a spreadsheet's date"
-		}
-		w.Text(id, reason, strings.Join(lost[id], "|")).EndRow()
-	}
-	return w.Flush()
 }
