@@ -189,3 +189,22 @@ func TestOneResultOfAStageBringsThoseThatBelongToIt(t *testing.T) {
 		t.Errorf("the sizes are %v beside a stage's result, and %v beside a command's", own, copied)
 	}
 }
+
+func TestETNAsEmbeddingAloneIsRefused(t *testing.T) {
+	in := mirroredSpecies(t)
+	source, _ := configs.Workflow("andes-phenotypes")
+	inputs := []string{"dim=16", "network=" + in + "a.tsv", "other_network=" + in + "b.tsv", "orthologs=" + in + "orthologs.tsv", "sets=" + in + "a.gmt", "phenotypes=" + in + "b.gmt"}
+	file := runWorkflow(t, source, inputs...).path("etna/embedding.tsv")
+	r := newLab(t).run(fmt.Sprintf("stages: {s: {uses: andes.compare, in: {embedding: %s, sets: %sa.gmt, against: %[2]sb.gmt}}}", file, in))
+	if got := r.entry("s").Error; !strings.Contains(got, "has two species") {
+		t.Error(got)
+	}
+}
+
+func TestMouseSetsAreRefusedByAHumanEmbeddingWithSomeMouseGenes(t *testing.T) {
+	r := newLab(t).run(fmt.Sprintf("stages: {s: {uses: andes.compare, in: {embedding: %s, sets: %s, against: %[2]s}}}",
+		golden.RealData(t, "human/netmf128.tsv.gz"), golden.RealData(t, "mouse/mmu_GO_BP_experimental_propagated.gmt.gz")))
+	if got := r.entry("s").Error; !strings.Contains(got, "only 1300 of 8931 genes match") {
+		t.Error(got)
+	}
+}

@@ -1,31 +1,24 @@
 package andes
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"io"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/pollux/pollux/stages/internal/andes"
 	"github.com/pollux/pollux/stages/internal/geneid"
-	"github.com/pollux/pollux/stages/internal/network"
-	"github.com/pollux/pollux/stages/internal/ortholog"
 	"github.com/pollux/pollux/stages/internal/table"
-	"github.com/pollux/pollux/stages/networks"
 	"github.com/pollux/pollux/workflow"
 )
 
 // Compare is the stage type andes.compare.
 var Compare = &workflow.Type{
-	Name: "andes.compare", Version: 2, Makes: "comparison", Spec: compare{},
+	Name: "andes.compare", Version: 3, Makes: "comparison", Spec: compare{},
 	Help: "Scores every gene set or list of one input against every set of another, by how near their genes lie in an embedding.",
 	Results: []workflow.Result{
 		{Name: "matches.tsv", Help: "each set's top matches, or all for a lone query: set, against, description, size, against_size, overlap, score, z, p, fdr"},
 		{Name: zFile, Help: "a row for each set and a column for each against set: z; or the score, for a method without a null"},
-		{Name: "pairs.tsv", Help: "the best-matching pairs of different genes behind the strongest matches"},
+		{Name: "pairs.tsv", Help: "for the strongest matches, the best-matching pairs among the genes that only one set has: set, against, gene and against_gene as the inputs have them, similarity, and the two by their names in the embedding"},
 		{Name: setsFile, Help: "set, input, size, description"},
 		{Name: geneid.LostFile, Help: "the genes that are not in the embedding"},
 		{Name: workflow.MetricsFile, Help: "tests; significant, the number with an FDR of 0.05 or less; and within, 1 if both inputs have the same sets"},
@@ -70,123 +63,6 @@ func (c compare) Check() error {
 	return c.check()
 }
 
-// load reads the inputs, and leaves the comparison ready to run but for a network's Space.
-func (c compare) load(job *workflow.Job) (u *universe, a, b *side, net *network.Network, err error) {
-	if u, err = c.newUniverse(job); err != nil {
-		return nil, nil, nil, nil, err
-	}
-	needsNone := c.Method == andes.Hypergeometric && !workflow.Given(c.Embedding) && !c.inNetwork()
-	err = together(job, func() (err error) {
-		switch {
-		case needsNone:
-		case c.inNetwork():
-			if net, err = c.readNetwork(job); err == nil {
-				u.use(net.Genes)
-			}
-		case c.Network != nil && !workflow.Given(c.Embedding):
-			err = errors.New("a network needs the similarity jaccard, heat, exponential or degree")
-		default:
-			err = u.embed(c.Common, c.Similarity)
-		}
-		return err
-	}, func() (err error) {
-		if a, err = readSide(job, "sets", c.Sets, c.FDR); err == nil {
-			b, err = readSide(job, "against", c.Against, c.FDR)
-		}
-		return err
-	})
-	if err == nil && needsNone {
-		err = c.useAgainst(u, b)
-	}
-	if err == nil {
-		err = c.prepare(u, a, b)
-	}
-	return u, a, b, net, err
-}
-
-// useAgainst takes the genes of the background that the test draws from.
-func (c compare) useAgainst(u *universe, b *side) (err error) {
-	genes := b.allGenes()
-	if background := cmp.Or(c.AgainstBackground, c.Background); workflow.Given(background) {
-		genes, err = workflow.Parse(u.Job, background, table.ReadList)
-	} else if b.queries {
-		err = errors.New("the hypergeometric test against a lone list needs a background or an embedding")
-	}
-	u.use(genes)
-	return err
-}
-
-func (c compare) readNetwork(job *workflow.Job) (*network.Network, error) {
-	if c.Network == nil {
-		return nil, fmt.Errorf("the similarity %s needs the input network", c.Similarity)
-	}
-	collection, err := networks.Open(job, c.Network[0])
-	if err != nil {
-		return nil, err
-	}
-	if len(collection.Networks) != 1 || collection.Networks[0].Directed {
-		return nil, fmt.Errorf("the input network must be one undirected network, and has %d", len(collection.Networks))
-	}
-	return networks.Load(job, collection.Networks[0].File)
-}
-
-func (c compare) readOrthologs(u *universe, a, b *side) (map[int32][]int32, error) {
-	if !workflow.Given(c.Orthologs) {
-		return nil, nil
-	}
-	// Where both columns fit both species, the first is the embedding's first, as it was for embedding.etna.
-	from, to := 0, 1
-	if u.joint != nil && a.species == u.joint[1] {
-		from, to = 1, 0
-	}
-	var names [2][]string
-	var genes [2][]int32
-	names[from], genes[from] = a.species.among(a.Pool())
-	names[to], genes[to] = b.species.among(b.Pool())
-	match, err := workflow.Parse(u.Job, c.Orthologs, func(name string, r io.Reader) (ortholog.Match, error) { return ortholog.Read(name, r, names, u.known) })
-	orthologs := map[int32][]int32{}
-	for _, pair := range match.Pairs {
-		gene := genes[from][pair[from]]
-		orthologs[gene] = append(orthologs[gene], genes[to][pair[to]])
-	}
-	return orthologs, err
-}
-
-func (c compare) prepare(u *universe, a, b *side) (err error) {
-	choices := []choice{{a.input, "species", c.Species}, {b.input, "against_species", c.AgainstSpecies}}
-	for i, s := range []*side{a, b} {
-		if s.species, err = u.speciesOf(choices[i], s.allGenes(), a.species); err != nil {
-			return err
-		}
-		if err := u.match(s); err != nil {
-			return err
-		}
-		if err := u.restrict(s, []workflow.File{c.Background, cmp.Or(c.AgainstBackground, c.Background)}[i]); err != nil {
-			return err
-		}
-	}
-	// A list takes the other side's background; or all its species' genes, if that has none or is of another.
-	for s, other := range map[*side]*side{a: b, b: a} {
-		if s.Background == nil && s.species == other.species {
-			s.Background = other.Background
-		}
-		if s.Background == nil {
-			s.Background = s.species.everything()
-		}
-	}
-	for _, s := range []*side{a, b} {
-		least, most := c.MinSize, c.MaxSize
-		if s.queries {
-			u.fit(s, c.Method == andes.Hypergeometric && s == b)
-			least, most = c.MinQuery, math.MaxInt
-		}
-		if err := u.filter(s, least, most); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (c compare) Split(job *workflow.Job) (*workflow.Work, error) {
 	widest := 300 // the null's time grows with the square of the largest sets
 	sets := func(input workflow.Input) (count int64) {
@@ -201,7 +77,7 @@ func (c compare) Split(job *workflow.Job) (*workflow.Work, error) {
 	}
 	// Size limits usually leave under half of a collection.
 	pairs := (sets(c.Sets)/2 + 1) * (sets(c.Against)/2 + 1)
-	needs := workflow.Needs{Memory: c.memory() + 8*pairs, Seconds: c.seconds(c.Draws*widest*widest/(300*300)) + float64(pairs)/2e7}
+	needs := workflow.Needs{Memory: c.memory() + 10*pairs, Seconds: c.seconds(c.Draws*widest*widest/(300*300)) + float64(pairs)/2e7}
 	if c.inNetwork() {
 		needs.Memory, needs.Seconds = needs.Memory+750<<20, needs.Seconds+5
 	}
@@ -209,41 +85,48 @@ func (c compare) Split(job *workflow.Job) (*workflow.Work, error) {
 }
 
 func (c compare) Run(job *workflow.Job) error {
-	u, a, b, net, err := c.load(job)
+	r, err := c.load(job)
 	if err != nil {
 		return err
 	}
-	r := results{compare: c, universe: u, a: a, b: b, Comparison: andes.Comparison{
+	job.Progress(0.2)
+	if r.Result, err = r.Run(job.Parallel); err != nil {
+		return err
+	}
+	for _, s := range []*side{r.a, r.b} {
+		if s.queries && r.HasNull() && r.listPs == nil {
+			if r.listPs, err = r.ListPValues(job.Parallel, r.Scores, s == r.b, s.species.everything()); err != nil {
+				return err
+			}
+		}
+	}
+	job.Progress(0.7)
+	return r.write(c.Top, c.Explain)
+}
+
+// load returns results whose Comparison is ready to run.
+func (c compare) load(job *workflow.Job) (results, error) {
+	u, err := c.newUniverse(job)
+	if err != nil {
+		return results{}, err
+	}
+	a, b, net, err := c.read(u)
+	if err != nil {
+		return results{}, err
+	}
+	if err := c.prepare(u, a, b); err != nil {
+		return results{}, err
+	}
+	r := results{universe: u, a: a, b: b, Comparison: andes.Comparison{
 		A: a.Side, B: b.Side, Method: c.Method, TopPercent: c.TopK, RemoveOverlap: c.RemoveOverlap, MinSize: c.MinSize, Draws: c.Draws, Seed: c.Seed,
 	}}
 	if r.Orthologs, err = c.readOrthologs(u, a, b); err != nil {
-		return err
+		return results{}, err
 	}
 	if net != nil {
-		pool := func(s *side) andes.Pool {
-			if s.queries { // for the random lists
-				return u.whole.everything()
-			}
-			return s.Pool()
-		}
-		r.Space, err = andes.NewGraphSpace(job.Parallel, net, c.Similarity, pool(a), pool(b))
+		r.Space, err = andes.NewGraphSpace(job.Parallel, net.Graph(), c.Similarity, u.reach(a), u.reach(b))
 	} else if u.embedding != nil {
 		r.Space = u.embedding
 	}
-	if err == nil {
-		job.Progress(0.2)
-		r.scores, r.z, err = r.Run(job.Parallel)
-	}
-	if err == nil && r.HasNull() && (a.queries || b.queries) {
-		lists := b
-		if a.queries {
-			lists = a
-		}
-		r.listPs, err = r.ListPValues(job.Parallel, r.scores, lists == b, lists.species.everything())
-	}
-	if err != nil {
-		return err
-	}
-	job.Progress(0.7)
-	return r.write()
+	return r, err
 }

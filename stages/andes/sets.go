@@ -3,13 +3,12 @@ package andes
 import (
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/pollux/pollux/stages/internal/andes"
+	"github.com/pollux/pollux/stages/internal/geneid"
 	"github.com/pollux/pollux/stages/internal/geneset"
-	"github.com/pollux/pollux/stages/internal/ranking"
 	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/workflow"
 )
@@ -20,62 +19,23 @@ type side struct {
 	sets    []geneset.Set
 	queries bool
 	species *species
+	// ids has what the input calls each gene of the universe.
+	ids map[int32][]string
+	// matched is kept for a twin, which is a side with the same files.
+	matched geneset.Match
+	twin    *side
 	andes.Side
 }
 
-// readSide takes a DESeq2, limma or edgeR table's genes up to the given FDR, and refuses such a table if that is NaN.
-func readSide(job *workflow.Job, name string, input workflow.Input, fdr float64) (*side, error) {
-	s, lists, names := &side{input: name}, 0, map[string]bool{}
-	for _, file := range input[0].Files {
-		sets, err := workflow.Parse(job, file, func(origin string, content io.Reader) ([]geneset.Set, error) {
-			return table.Read(origin, content, func(r *table.Reader) ([]geneset.Set, error) {
-				genes, isList, err := readList(r, file.Name, fdr)
-				if !isList {
-					return geneset.FromRows(r)
-				}
-				lists++
-				return []geneset.Set{{Name: nameOf(file), Genes: genes}}, err
-			})
-		})
-		if err != nil {
-			return nil, err
-		}
-		for _, set := range sets {
-			if names[set.Name] {
-				return nil, fmt.Errorf("%s: the input %s has another set called %q", job.Origin(file), name, set.Name)
-			}
-			names[set.Name], s.sets = true, append(s.sets, set)
+// written returns the id by which set i has a gene.
+func (s *side) written(i int, gene int32) string {
+	ids := s.ids[gene]
+	for _, id := range ids[1:] {
+		if slices.Contains(s.sets[i].Genes, id) {
+			return id
 		}
 	}
-	if s.queries = lists > 0 || len(s.sets) == 1; lists > 0 && lists < len(input[0].Files) {
-		return nil, fmt.Errorf("the input %s mixes gene lists with GMT files; give one or the other", name)
-	}
-	return s, nil
-}
-
-// readList reads nothing from a GMT file.
-func readList(r *table.Reader, file string, fdr float64) (genes []string, isList bool, err error) {
-	widest := 0
-	for _, row := range r.Ahead {
-		widest = max(widest, row.Width())
-	}
-	switch {
-	case strings.Contains(strings.ToLower(file), ".gmt"):
-		return nil, false, nil
-	case ranking.IsDifferential(r) && math.IsNaN(fdr):
-		err = r.ErrorAt(r.Ahead[0].Line, "a table of differential expression goes in the input ranking; sets takes a GMT file or a gene list")
-	case ranking.IsDifferential(r):
-		genes, err = ranking.Significant(r, fdr)
-	case len(r.Ahead) == 1 && !strings.Contains(r.Ahead[0].Text, "\t"): // all on one line
-		genes = r.Ahead[0].Fields[:widest]
-	case widest <= 1:
-		genes, err = r.List()
-	case widest == 2 || table.IsNumber(r.Ahead[len(r.Ahead)-1].Field(1)):
-		err = r.ErrorAt(r.Ahead[0].Line, "expected a gene on each line, a GMT file, or a table with a column padj, adj.P.Val or FDR; a ranking goes to andes.ranked")
-	default:
-		return nil, false, nil
-	}
-	return genes, true, err
+	return ids[0]
 }
 
 func (s *side) allGenes() (genes []string) {
@@ -94,27 +54,46 @@ func (s *side) names() (names []string) {
 
 // match cuts the sets to their species. A collection's background is then all its genes.
 func (u *universe) match(s *side) error {
-	if len(s.allGenes()) == 0 {
+	if !slices.ContainsFunc(s.sets, func(set geneset.Set) bool { return len(set.Genes) > 0 }) {
 		return fmt.Errorf("the input %s has no genes; if it is a table, none passes fdr", s.input)
 	}
-	m, err := geneset.MatchGenes(s.sets, s.species.ids, u.known)
-	if err != nil {
+	if s.twin != nil && s.twin.species == s.species {
+		s.matched, s.ids = s.twin.matched, s.twin.ids
+	} else if err := s.findGenes(u.known); err != nil {
 		return fmt.Errorf("input %s: %w", s.input, err)
 	}
+	m := s.matched
 	u.Note("%s: %s", s.input, m.Summary())
 	if m.Unmatched > 0 {
 		u.Note("%s: left out %d sets with no gene that matched", s.input, m.Unmatched)
 	}
-	for i, members := range m.Members {
-		for k, at := range members {
-			members[k] = s.species.position[s.species.ids[at]]
-		}
-		slices.Sort(members)
-		m.Members[i] = slices.Compact(members)
-	}
-	s.sets, s.Sets, u.mappers = m.Sets, m.Members, append(u.mappers, m.Mapper)
+	s.sets, s.Sets, u.mappers = slices.Clone(m.Sets), slices.Clone(m.Members), append(u.mappers, m.Mapper)
 	if !s.queries {
 		s.Background = andes.Union(s.Sets...)
+	}
+	return nil
+}
+
+// findGenes sets matched, with places in the universe for members, and ids.
+func (s *side) findGenes(known *geneid.Table) (err error) {
+	if s.matched, err = geneset.MatchGenes(s.sets, s.species.ids, known); err != nil {
+		return err
+	}
+	places := make([]int32, len(s.species.ids))
+	for at, id := range s.species.ids {
+		places[at] = s.species.position[id]
+	}
+	for i, members := range s.matched.Members {
+		for k, at := range members {
+			members[k] = places[at]
+		}
+		slices.Sort(members)
+		s.matched.Members[i] = slices.Compact(members)
+	}
+	s.ids = map[int32][]string{}
+	for _, id := range s.matched.FoundIDs() {
+		gene := s.species.position[s.matched.Map(id)]
+		s.ids[gene] = append(s.ids[gene], id)
 	}
 	return nil
 }
@@ -134,7 +113,7 @@ func (u *universe) restrict(s *side, background workflow.File) error {
 	}
 	s.Background = list.Background
 	for i, set := range s.Sets {
-		s.Sets[i] = andes.Without(set, andes.Without(set, s.Background))
+		s.Sets[i] = andes.Within(set, s.Background)
 	}
 	return nil
 }
@@ -143,7 +122,7 @@ func (u *universe) restrict(s *side, background workflow.File) error {
 func (u *universe) fit(s *side, all bool) {
 	for i, set := range s.Sets {
 		if all || len(set) >= len(s.Background) {
-			s.Sets[i] = andes.Without(set, andes.Without(set, s.Background))
+			s.Sets[i] = andes.Within(set, s.Background)
 			u.Note("%s has %d genes, of which only the %d in its background were used", s.sets[i].Name, len(set), len(s.Sets[i]))
 		}
 	}
@@ -171,10 +150,19 @@ func (u *universe) filter(s *side, least, most int) error {
 	}, func(reason string) bool { return strings.HasPrefix(reason, "0 ") })
 	if kept == 0 {
 		return fmt.Errorf("no set of the input %s is left: there were %s", s.input, strings.Join(reasons, ", "))
-	} else if len(reasons) > 0 {
+	}
+	if len(reasons) > 0 {
 		u.Note("%s: kept %d sets, and left out %s", s.input, kept, strings.Join(reasons, ", "))
 	}
 	return nil
+}
+
+// reach is the genes that a side's sets, or random ones in their place, may have.
+func (u *universe) reach(s *side) andes.Pool {
+	if s.queries {
+		return u.whole.everything()
+	}
+	return s.Pool()
 }
 
 const setsFile = "sets.tsv"

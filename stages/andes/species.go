@@ -10,7 +10,6 @@ import (
 	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/internal/andes"
 	"github.com/pollux/pollux/stages/internal/table"
-	"github.com/pollux/pollux/workflow"
 )
 
 // A species is the genes that an input is matched to: the whole universe, or one of the two in a joint embedding.
@@ -43,15 +42,6 @@ func (s *species) among(pool andes.Pool) (ids []string, genes []int32) {
 
 // readOrigins divides a joint embedding's genes between its two species.
 func (u *universe) readOrigins(c Common) error {
-	if !workflow.Given(c.Origins) {
-		if at := slices.IndexFunc(u.genes, func(gene string) bool {
-			return strings.HasPrefix(gene, embeddings.Species[1]+":") || strings.HasPrefix(gene, embeddings.Species[0]+":")
-		}); at >= 0 {
-			return fmt.Errorf("%s has two species with ids in common, such as %s, and only its %s tells them apart; give the whole stage or folder as the embedding, or that file in the input origins",
-				u.Origin(c.Embedding), u.genes[at], embeddings.OriginsFile)
-		}
-		return nil
-	}
 	ids, names := [2]map[string]int32{{}, {}}, [2]map[string]int32{{}, {}}
 	err := u.Read(c.Origins, func(name string, content io.Reader) error {
 		return table.ReadColumns(name, content, []string{"gene", "id", "input"}, func(r *table.Reader, fields []string) error {
@@ -60,7 +50,8 @@ func (u *universe) readOrigins(c Common) error {
 				return r.Errorf("the input must be networks or other, not %q", fields[2])
 			}
 			if at, ok := u.whole.position[fields[0]]; ok {
-				if ids[side][strings.Clone(fields[1])] = at; fields[0] != fields[1] {
+				ids[side][strings.Clone(fields[1])] = at
+				if fields[0] != fields[1] {
 					names[side][u.genes[at]] = at
 				}
 			}
@@ -74,7 +65,7 @@ func (u *universe) readOrigins(c Common) error {
 	}
 	shared := 0
 	for id := range ids[0] {
-		if _, both := ids[1][id]; both {
+		if _, inBoth := ids[1][id]; inBoth {
 			shared++
 		}
 	}
@@ -84,7 +75,8 @@ func (u *universe) readOrigins(c Common) error {
 		renamed := slices.Sorted(maps.Keys(names[side]))
 		maps.Copy(names[side], ids[side])
 		s := newSpecies(name, names[side])
-		if s.marks = s.ids; u.alike {
+		s.marks = s.ids
+		if u.alike {
 			s.marks = renamed
 		}
 		u.joint = append(u.joint, s)
@@ -92,19 +84,23 @@ func (u *universe) readOrigins(c Common) error {
 	return nil
 }
 
+// both is the choice that takes any gene by its name in the embedding.
+const both = "both"
+
 // A choice is the parameter that gives an input's species.
 type choice struct{ input, parameter, value string }
 
 // speciesOf returns the species that was chosen, or else the one with more than twice as many of the genes.
 // Of two that share most ids it is the first, unless that is taken.
-func (u *universe) speciesOf(c choice, genes []string, taken *species) (*species, error) {
-	if u.joint == nil || c.value == "both" || len(genes) == 0 {
+func (u *universe) speciesOf(c choice, allGenes func() []string, taken *species) (*species, error) {
+	if u.joint == nil || c.value == both {
 		return u.whole, nil
-	} else if side := slices.Index(embeddings.Species[:], c.value); side >= 0 {
+	}
+	if side := slices.Index(embeddings.Species[:], c.value); side >= 0 {
 		return u.joint[side], nil
 	}
 	var found [2]int
-	genes = slices.Compact(slices.Sorted(slices.Values(genes)))
+	genes := slices.Compact(slices.Sorted(slices.Values(allGenes())))
 	for side, s := range u.joint {
 		mapper := u.known.ToList(s.marks)
 		for _, gene := range genes {

@@ -35,20 +35,27 @@ func CheckDim(dim, genes int) error {
 // Result is the file that Write writes.
 var Result = workflow.Result{Name: "embedding.tsv", Help: "gene, d1, d2, ..."}
 
+// plainDimension and a number head each column.
+const plainDimension = "d"
+
 // Write adds an embedding to the job's result, unless it has a value that is not finite.
 func Write(job *workflow.Job, genes []string, values linalg.Matrix) error {
+	return write(job, genes, values, plainDimension)
+}
+
+func write(job *workflow.Job, genes []string, values linalg.Matrix, dimension string) error {
 	for i, gene := range genes {
 		if slices.ContainsFunc(values.Row(i), func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }) {
 			return fmt.Errorf("training diverged: the vector of %s is not finite; lower the learning rate", gene)
 		}
 	}
-	m := table.Matrix{RowNames: genes, ColNames: dimensionNames(values.Cols), Values: values}
+	m := table.Matrix{RowNames: genes, ColNames: dimensionNames(dimension, values.Cols), Values: values}
 	return job.Write(Result.Name, func(w io.Writer) error { return m.Write(w, "gene") })
 }
 
-func dimensionNames(dim int) (names []string) {
+func dimensionNames(prefix string, dim int) (names []string) {
 	for k := range dim {
-		names = append(names, fmt.Sprint("d", k+1))
+		names = append(names, fmt.Sprint(prefix, k+1))
 	}
 	return names
 }

@@ -22,7 +22,7 @@ func Sketch(job *workflow.Job, dim int, collections ...workflow.Input) error {
 	}
 	slices.Sort(genes)
 	return job.Write(Result.Name, func(out io.Writer) error {
-		header := append([]string{"gene"}, dimensionNames(dim)...)
+		header := append([]string{"gene"}, dimensionNames(plainDimension, dim)...)
 		w, rng := table.NewWriter(out, header...), rand.New(rand.NewPCG(1, 1))
 		for _, gene := range slices.Compact(genes) {
 			w.Text(gene)

@@ -60,6 +60,9 @@ func (c Coder) writeCodes(job *workflow.Job, team *nn.Team, names []string, mode
 	if err := team.Err(); err != nil {
 		return err
 	}
+	if len(models) > 1 {
+		return embeddings.WriteJoint(job, names, codes)
+	}
 	return embeddings.Write(job, names, codes)
 }
 

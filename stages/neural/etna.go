@@ -16,9 +16,9 @@ import (
 
 // ETNA is the stage type embedding.etna.
 var ETNA = &workflow.Type{
-	Name: "embedding.etna", Version: 3, Makes: "embedding", Spec: etna{},
+	Name: "embedding.etna", Version: 4, Makes: "embedding", Spec: etna{},
 	Help: "Embeds two species' networks in one space by ETNA (Li et al. 2023): an autoencoder for each, aligned on orthologs.",
-	Results: append(slices.Clip(results),
+	Results: append(append([]workflow.Result{embeddings.JointResult}, results[1:]...),
 		workflow.Result{Name: embeddings.OriginsFile, Help: "each gene's name in the embedding, its id, and the input that it is from"},
 		workflow.Result{Name: pairsFile, Help: "the pairs of orthologs that were used, by those names"}),
 }

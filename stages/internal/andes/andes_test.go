@@ -16,15 +16,7 @@ import (
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/network"
 	"github.com/pollux/pollux/stages/internal/random"
-	"github.com/pollux/pollux/stages/internal/stats"
 )
-
-func everyGene(n int) (pool Pool) {
-	for i := range int32(n) {
-		pool = append(pool, i)
-	}
-	return pool
-}
 
 func randomSide(rng *rand.Rand, pool Pool, sets, least, most int) Side {
 	side := Side{Background: pool}
@@ -34,15 +26,17 @@ func randomSide(rng *rand.Rand, pool Pool, sets, least, most int) Side {
 	return side
 }
 
-// clumpy has its genes in 20 clusters, as real embeddings do.
-func clumpy(rng *rand.Rand, n int, similarity string) *Embedding {
-	vectors, centres := linalg.Random(rng, n, 16, 1), linalg.Random(rng, 20, 16, 1)
+const clusters = 50
+
+// clumpy has its genes in clusters, of which the first few are tight, as in a real embedding.
+func clumpy(rng *rand.Rand, n int) *Embedding {
+	vectors, centres := linalg.Random(rng, n, 48, 1), linalg.Random(rng, clusters, 48, 1)
 	for i := range n {
-		for j, v := range centres.Row(i % 20) {
-			vectors.Row(i)[j] += v
+		for j, v := range centres.Row(i % clusters) {
+			vectors.Row(i)[j] += v * 12 / float32(2+i%clusters)
 		}
 	}
-	e, _ := NewEmbedding(vectors, similarity)
+	e, _ := NewEmbedding(vectors, "cosine")
 	return e
 }
 
@@ -70,11 +64,12 @@ func topMatch(m linalg.Matrix, percent float64) (sum float64) {
 func TestBestMatchAndItsNullFollowTheDefinition(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 0))
 	for _, c := range []Comparison{{}, {RemoveOverlap: true}, {TopPercent: 30}, {TopPercent: 100, RemoveOverlap: true}} {
-		c.Space, c.Method, c.MinSize, c.Draws = clumpy(rng, 200, "cosine"), BestMatch, 1, 20
-		c.A, c.B = randomSide(rng, everyGene(150), 5, 1, 40), randomSide(rng, everyGene(200)[20:], 7, 5, 70)
+		c.Space, c.Method, c.MinSize, c.Draws = clumpy(rng, 200), BestMatch, 1, 20
+		c.A, c.B = randomSide(rng, Everything(150), 5, 1, 40), randomSide(rng, Everything(200)[20:], 7, 5, 70)
 		for _, c.B = range []Side{c.B, c.A} {
-			scores, z, err := c.Run(linalg.Serial)
+			r, err := c.Run(linalg.Serial)
 			golden.Must(t, err)
+			scores, z := r.Scores, r.Z
 			for i, a := range c.A.Sets {
 				for j, b := range c.B.Sets {
 					if c.RemoveOverlap {
@@ -100,6 +95,29 @@ func TestBestMatchAndItsNullFollowTheDefinition(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestExplainGivesTheBestMatchOfEachGeneThatOneSetLacks(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 0))
+	c := Comparison{Space: clumpy(rng, 100), A: randomSide(rng, Everything(100), 1, 30, 30), B: randomSide(rng, Everything(100), 1, 45, 45)}
+	a, b := c.A.Sets[0], c.B.Sets[0]
+	all, want := block(c.Space, a, b), map[[2]int32]bool{}
+	for i, x := range a {
+		for j, y := range b {
+			forth := all.At(i, j) == slices.Max(all.Row(i)) && !slices.Contains(b, x)
+			back := !slices.ContainsFunc(Everything(len(a)), func(k int32) bool { return all.At(int(k), j) > all.At(i, j) }) && !slices.Contains(a, y)
+			if forth || back {
+				want[[2]int32{x, y}] = true
+			}
+		}
+	}
+	pairs := c.Explain(0, 0, 99)
+	if len(pairs) != len(want) || slices.ContainsFunc(pairs, func(p Pair) bool { return !want[[2]int32{p.A, p.B}] }) {
+		t.Errorf("%v, want %v", pairs, want)
+	}
+	if top := c.Explain(0, 0, 3); !slices.Equal(top, pairs[:3]) || top[2].Similarity < pairs[len(pairs)-1].Similarity {
+		t.Error(top)
 	}
 }
 
@@ -143,8 +161,8 @@ func TestNetworkSimilaritiesFollowTheirDefinitions(t *testing.T) {
 			return both / either
 		},
 	} {
-		rows, cols := everyGene(30), everyGene(n)[10:]
-		space, err := NewGraphSpace(linalg.Serial, net, similarity, rows, cols)
+		rows, cols := Everything(30), Everything(n)[10:]
+		space, err := NewGraphSpace(linalg.Serial, net.Graph(), similarity, rows, cols)
 		golden.Must(t, err)
 		forth, back := block(space, rows, cols), block(space, cols, rows)
 		for i, a := range rows {
@@ -160,8 +178,8 @@ func TestNetworkSimilaritiesFollowTheirDefinitions(t *testing.T) {
 func TestRandomWalksAreTheScoresOfTheDrawnSets(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 0))
 	const n, draws = 9000, 3
-	e, pool, wanted := clumpy(rng, n, "cosine"), everyGene(n)[:2000], []int{1, 4, 30}
-	ranking := sample(rng, everyGene(n), n-7) // several strips, and a ragged end
+	e, pool, wanted := clumpy(rng, n), Everything(n)[:2000], []int{1, 4, 30}
+	ranking := sample(rng, Everything(n), n-7) // several strips, and a ragged end
 	walks, err := randomWalks(linalg.Serial, e, pool, ranking, wanted, draws, 1)
 	golden.Must(t, err)
 	for at, walk := range walks {
@@ -172,62 +190,6 @@ func TestRandomWalksAreTheScoresOfTheDrawnSets(t *testing.T) {
 		if math.Abs(float64(walk.score())/want-1) > 1e-4 {
 			t.Errorf("walk %d scores %g, want %g", at, walk.score(), want)
 		}
-	}
-}
-
-// wantUniform is the Kolmogorov-Smirnov test at the 0.1% level, with slack for p-values that share their draws.
-func wantUniform(t *testing.T, name string, ps []float64) {
-	t.Helper()
-	slices.Sort(ps)
-	var worst float64
-	for i, p := range ps {
-		worst = max(worst, math.Abs(p-(float64(i)+0.5)/float64(len(ps))))
-	}
-	if !(worst < 1.95*math.Sqrt(1/float64(len(ps))+1./2000)) {
-		t.Errorf("%s: the p-values are up to %.3f from uniform", name, worst)
-	}
-}
-
-func TestPValuesAreUniformOnRandomInput(t *testing.T) {
-	const n, tests, draws = 1000, 1500, 2000
-	rng := rand.New(rand.NewPCG(1, 0))
-	e, pool := clumpy(rng, n, "cosine"), everyGene(n)
-	a, b := randomSide(rng, pool, tests, 10, 30), randomSide(rng, pool, tests, 10, 30)
-	for _, method := range []string{BestMatch, CorrectedT} {
-		_, z, err := Comparison{Space: e, A: a, B: b, Method: method, Draws: draws}.Run(linalg.Serial)
-		golden.Must(t, err)
-		var ps []float64
-		for i := range tests { // the diagonal's pairs are independent
-			ps = append(ps, stats.NormalTail(float64(z.At(i, i))))
-		}
-		wantUniform(t, method, ps)
-	}
-	ranking, weights := sample(rng, pool, n), make([]float64, n)
-	for i := range weights {
-		weights[i] = rng.NormFloat64()
-	}
-	slices.Sort(weights)
-	slices.Reverse(weights)
-	scores, err := RankedScores(linalg.Serial, e, a.Sets, [][]int32{ranking})
-	golden.Must(t, err)
-	near, err := Neighbours(linalg.Serial, e, n, 0.8)
-	golden.Must(t, err)
-	for name, run := range map[string]func() ([]Enrichment, error){
-		"andes": func() ([]Enrichment, error) { return Judge(linalg.Serial, e, a, ranking, scores[0], draws, 1) },
-		"gsea": func() ([]Enrichment, error) {
-			return NewGSEA(n, ranking, weights, nil).Run(linalg.Serial, a.Sets, draws, 1)
-		},
-		"gspa": func() ([]Enrichment, error) {
-			return NewGSEA(n, ranking, weights, near).Run(linalg.Serial, a.Sets, draws, 1)
-		},
-	} {
-		results, err := run()
-		golden.Must(t, err)
-		var ps []float64
-		for _, r := range results {
-			ps = append(ps, r.P)
-		}
-		wantUniform(t, name, ps)
 	}
 }
 

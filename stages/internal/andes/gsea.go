@@ -15,10 +15,7 @@ import (
 
 // Neighbours returns, for each gene of a Space of n, those at least so similar to it. Itself is one.
 func Neighbours(loop linalg.Loop, space Space, n int, least float32) ([][]int32, error) {
-	all, near := make([]int32, n), make([][]int32, n)
-	for i := range all {
-		all[i] = int32(i)
-	}
+	all, near := Everything(n), make([][]int32, n)
 	rows := space.Rows(all)
 	return near, linalg.Blocks(loop, n, 192, func(from, to int) {
 		block, release := borrow(to-from, n)
@@ -45,9 +42,9 @@ type GSEA struct {
 
 // NewGSEA prepares a ranking of some of n genes, with their scores. neighbours may be nil.
 func NewGSEA(n int, ranking []int32, scores []float64, neighbours [][]int32) *GSEA {
-	g := &GSEA{ranking: ranking, rankOf: slices.Repeat([]int32{-1}, n), neighbours: neighbours}
-	for rank, gene := range ranking {
-		g.rankOf[gene], g.weights = int32(rank), append(g.weights, math.Abs(scores[rank]))
+	g := &GSEA{ranking: ranking, rankOf: placesOf(ranking, n), neighbours: neighbours}
+	for _, score := range scores {
+		g.weights = append(g.weights, math.Abs(score))
 	}
 	return g
 }
@@ -58,6 +55,8 @@ type hits struct {
 	count  int
 	weight float64
 }
+
+func (h *hits) has(rank int32) bool { return h.marks[rank/64]>>(rank%64)&1 == 1 }
 
 func (g *GSEA) hitsOf(set []int32) *hits {
 	h := &hits{marks: make([]uint64, len(g.ranking)/64+1)}
@@ -73,7 +72,7 @@ func (g *GSEA) add(h *hits, gene int32) {
 		genes = g.neighbours[gene]
 	}
 	for _, near := range genes {
-		if rank := g.rankOf[near]; rank >= 0 && h.marks[rank/64]>>(rank%64)&1 == 0 {
+		if rank := g.rankOf[near]; rank >= 0 && !h.has(rank) {
 			h.marks[rank/64] |= 1 << (rank % 64)
 			h.count, h.weight = h.count+1, h.weight+g.weights[rank]
 		}
@@ -82,7 +81,8 @@ func (g *GSEA) add(h *hits, gene int32) {
 
 // steps returns what a unit of a hit's weight adds to the running sum, what each hit adds besides, and what a miss takes.
 func (g *GSEA) steps(h *hits) (perWeight, perHit, perMiss float64) {
-	if perMiss = 1 / float64(len(g.ranking)-h.count); h.weight == 0 {
+	perMiss = 1 / float64(len(g.ranking)-h.count)
+	if h.weight == 0 {
 		return 0, 1 / float64(h.count), perMiss
 	}
 	return 1 / h.weight, 0, perMiss
@@ -116,7 +116,8 @@ func (g *GSEA) Curve(set []int32) []float64 {
 	h, curve := g.hitsOf(set), make([]float64, len(g.ranking))
 	perWeight, perHit, perMiss := g.steps(h)
 	for rank := range curve {
-		if curve[rank] = -perMiss; h.marks[rank/64]>>(rank%64)&1 == 1 {
+		curve[rank] = -perMiss
+		if h.has(int32(rank)) {
 			curve[rank] = g.weights[rank]*perWeight + perHit
 		}
 	}
@@ -130,7 +131,32 @@ func (g *GSEA) Ranked(set []int32) []int32 {
 
 // Run judges each set against random ones as large as its part of the ranking, which must not be empty.
 // Z is the score over the mean of the random ones with its sign, and p their share that is as large.
+//
+// A real set gains fewer neighbours than a random one, and a smaller set scores higher in any order of the genes.
+// So with neighbours, p and the FDR are at least those of the grown set among random ones of its own size.
 func (g *GSEA) Run(loop linalg.Loop, sets [][]int32, draws, seed int) ([]Enrichment, error) {
+	results, err := g.judge(loop, sets, draws, seed)
+	if err != nil || g.neighbours == nil {
+		return results, err
+	}
+	plain, grown := *g, make([][]int32, len(sets))
+	plain.neighbours = nil
+	for i, set := range sets {
+		h := g.hitsOf(set)
+		for rank, gene := range g.ranking {
+			if h.has(int32(rank)) {
+				grown[i] = append(grown[i], gene)
+			}
+		}
+	}
+	shuffled, err := plain.judge(loop, grown, draws, seed)
+	for i, r := range shuffled {
+		results[i].P, results[i].FDR = max(results[i].P, r.P), max(results[i].FDR, r.FDR)
+	}
+	return results, err
+}
+
+func (g *GSEA) judge(loop linalg.Loop, sets [][]int32, draws, seed int) ([]Enrichment, error) {
 	parts := make([][]int32, len(sets))
 	for i, set := range sets {
 		parts[i] = g.Ranked(set)
@@ -140,7 +166,8 @@ func (g *GSEA) Run(loop linalg.Loop, sets [][]int32, draws, seed int) ([]Enrichm
 	err := loop(draws, func(d int) {
 		h, next := g.hitsOf(nil), 0
 		for k, gene := range sample(random.Stream(seed, "random set", d), g.ranking, wanted[len(wanted)-1]) {
-			if g.add(h, gene); k+1 == wanted[next] {
+			g.add(h, gene)
+			if k+1 == wanted[next] {
 				nulls[next][d], next = g.score(h), next+1
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/random"
 	"github.com/pollux/pollux/stages/internal/simd"
+	"github.com/pollux/pollux/stages/internal/stats"
 )
 
 // An Enrichment is one set's result in one ranking. Z is GSEA's normalised score where the method is of that kind.
@@ -43,32 +44,36 @@ func deal(genes []int32) []int32 {
 	return dealt
 }
 
-// pick sets out to the values at the given places, and returns their mean.
-func pick(out, values []float32, places []int32) float32 {
-	var sum float64
+// pick sets out to the values at the given places, and returns their moments.
+func pick(out, values []float32, places []int32) moments {
+	var sum, squares float64
 	for i, place := range places {
 		out[i] = values[place]
-		sum += float64(values[place])
+		v := float64(values[place])
+		sum, squares = sum+v, squares+v*v
 	}
-	return float32(sum / float64(len(places)))
+	return moments{float64(len(places)), sum, squares}
 }
 
-// RankedScores returns each set's score in each ranking: scores[ranking][set]. It is the value furthest from zero of the
+// RankedScores returns each set's score in each ranking, as results[ranking][set]. It is the value furthest from zero of the
 // running sum, down the ranking, of the genes' best matches in the set less their mean. Those are found once for all rankings.
-func RankedScores(loop linalg.Loop, space Space, sets, rankings [][]int32) ([][]float64, error) {
-	genes, scores := Union(rankings...), slices.Collect(slices.Chunk(make([]float64, len(rankings)*len(sets)), len(sets)))
+// P is the chance that the set would get as far if the ranking were shuffled.
+func RankedScores(loop linalg.Loop, space Space, sets, rankings [][]int32) ([][]Enrichment, error) {
+	genes, results := Union(rankings...), make([][]Enrichment, len(rankings))
 	orders := genes.places(rankings...)
 	for r, order := range orders {
-		orders[r] = deal(order)
+		orders[r], results[r] = deal(order), make([]Enrichment, len(sets))
 	}
-	return scores, eachBest(loop, space, sets, genes, func(first int, best linalg.Matrix) error {
+	return results, eachBest(loop, space, sets, genes, func(first int, best linalg.Matrix) error {
 		return linalg.Blocks(loop, best.Rows, 16, func(from, to int) {
 			ranked, lanes := make([]float32, len(genes)), new([3 * simd.Lanes]float32)
 			for i := from; i < to; i++ {
 				for r, order := range orders {
 					var e excursion[float32]
-					walkStrip(&e, ranked[:len(order)], pick(ranked, best.Row(i), order), lanes)
-					scores[r][first+i] = float64(e.score())
+					steps := pick(ranked, best.Row(i), order)
+					walkStrip(&e, ranked[:len(order)], float32(steps.mean()), lanes)
+					score := float64(e.score())
+					results[r][first+i] = Enrichment{Score: score, P: stats.BridgeTail(math.Abs(score)*steps.inverseDeviation(), len(order))}
 				}
 			}
 		})
@@ -90,29 +95,35 @@ func RankedCurves(loop linalg.Loop, space Space, sets [][]int32, ranking []int32
 	})
 }
 
-// Judge sets the scores of a side's sets in a ranking against those of random sets of their sizes. That
-// null has a hump on either side of zero, so p counts the draws that get as far from zero. FDR is left to the caller.
-func Judge(loop linalg.Loop, space Space, side Side, ranking []int32, scores []float64, draws, seed int) ([]Enrichment, error) {
+// Judge completes the RankedScores of a side's sets in one ranking, with random sets of their sizes. That null has a hump on
+// either side of zero, so p counts the draws that get as far from zero. But a real set's matches vary more than a random one's,
+// which carries its sum further in any order of the genes. So it keeps the p of the shuffled ranking, if that is larger.
+func Judge(loop linalg.Loop, space Space, side Side, ranking []int32, results []Enrichment, draws, seed int) error {
 	wanted := sizes(side.Sets)
 	walks, err := randomWalks(loop, space, side.Background, ranking, wanted, draws, seed)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	nulls := make([][]float32, len(wanted))
 	for i, e := range walks {
 		nulls[i%len(wanted)] = append(nulls[i%len(wanted)], e.score())
 	}
-	results := make([]Enrichment, len(scores))
-	return results, loop(len(scores), func(i int) {
+	ps := make([]float64, len(results))
+	err = loop(len(results), func(i int) {
 		at, _ := slices.BinarySearch(wanted, len(side.Sets[i]))
-		null, further := momentsOf(nulls[at]), 0
+		r, null := &results[i], momentsOf(nulls[at])
+		distance := float32(math.Abs(r.Score) * (1 - 1e-5)) // a draw of the same set may round otherwise
+		var t tail
 		for _, v := range nulls[at] {
-			if math.Abs(float64(v)) >= math.Abs(scores[i])*(1-1e-5) { // the draws are in float32
-				further++
-			}
+			t.add(max(v, -v), distance)
 		}
-		results[i] = Enrichment{Score: scores[i], Z: (scores[i] - null.mean()) * inverseDeviation(null), P: float64(1+further) / float64(1+draws)}
+		r.Z, r.P = (r.Score-null.mean())*null.inverseDeviation(), max(r.P, t.p(distance))
+		ps[i] = r.P
 	})
+	for i, rate := range stats.Adjust(ps) {
+		results[i].FDR = rate
+	}
+	return err
 }
 
 // randomWalks returns the excursions of each draw's prefixes of the wanted sizes.

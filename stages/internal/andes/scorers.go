@@ -135,32 +135,14 @@ func topScorer(block linalg.Matrix, percent float64) scorer {
 	}
 }
 
-// moments are the count, sum and sum of squares of some similarities.
-type moments struct{ n, sum, squares float64 }
-
-func momentsOf(values []float32) moments {
-	m := moments{n: float64(len(values))}
-	for _, v := range values {
-		m.sum, m.squares = m.sum+float64(v), m.squares+float64(v)*float64(v)
-	}
-	return m
-}
-
-func (m moments) plus(o moments) moments {
-	return moments{m.n + o.n, m.sum + o.sum, m.squares + o.squares}
-}
-func (m moments) mean() float64     { return m.sum / m.n }
-func (m moments) variance() float64 { return max(0, m.squares/m.n-m.mean()*m.mean()) }
-
-// welch is the t of the two samples, with population variances.
-func welch(a, b moments) float64 {
-	return (a.mean() - b.mean()) / math.Sqrt(a.variance()/a.n+b.variance()/b.n)
-}
-
 // backgroundTotals has, by gene, the moments of each side's similarities with the other side's background.
 type backgroundTotals struct{ a, b []moments }
 
+// newTotals returns nil but for the corrected t.
 func (c Comparison) newTotals(loop linalg.Loop) (*backgroundTotals, error) {
+	if c.Method != CorrectedT {
+		return nil, nil
+	}
 	against := func(genes, background Pool) ([]moments, error) {
 		rows, totals := c.Space.Rows(genes), make([]moments, genes[len(genes)-1]+1)
 		return totals, linalg.Blocks(loop, len(genes), 384, func(from, to int) {

@@ -49,12 +49,8 @@ func NewEmbedding(vectors linalg.Matrix, similarity string) (*Embedding, []int) 
 	e := &Embedding{raw: vectors.RowRange(0, len(kept)), scaled: linalg.New(len(kept), vectors.Cols)}
 	// Moving the origin to the middle changes no distance, and keeps small ones from rounding away.
 	centre, row := make([]float64, vectors.Cols), make([]float64, vectors.Cols)
-	for i := range kept {
-		for j, v := range e.raw.Row(i) {
-			if similarity == "euclidean" {
-				centre[j] += float64(v) / float64(len(kept))
-			}
-		}
+	if similarity == "euclidean" {
+		floats.ScaleTo(centre, 1/float64(len(kept)), e.raw.ColumnSums())
 	}
 	for i := range kept {
 		for j, v := range e.raw.Row(i) {
@@ -115,8 +111,13 @@ func (e *Embedding) productRows(genes []int32) Rows {
 
 func lookUp(table linalg.Matrix, genes []int32) Rows {
 	return func(out linalg.Matrix, from int, cols []int32) {
+		near := make([]float32, table.Cols)
 		for i, gene := range genes[from:][:out.Rows] {
 			all, row := table.Row(int(gene)), out.Row(i)[:len(cols)]
+			if len(cols) > len(all)/simd.Lanes { // most of the row is needed, and memory gives it far sooner in order
+				copy(near, all)
+				all = near
+			}
 			for j, other := range cols {
 				row[j] = all[other]
 			}
@@ -128,15 +129,18 @@ func lookUp(table linalg.Matrix, genes []int32) Rows {
 func (e *Embedding) Rows(genes []int32) Rows {
 	products := e.productRows(genes)
 	return func(out linalg.Matrix, from int, cols []int32) {
-		if products(out, from, cols); e.squares == nil {
+		products(out, from, cols)
+		if e.squares == nil {
 			return
 		}
 		for i, gene := range genes[from:][:out.Rows] {
 			row := out.Row(i)
 			for j, other := range cols {
-				if row[j] = 1 / (1 + float32(math.Sqrt(float64(max(0, e.squares[gene]+e.squares[other]-2*row[j]))))); gene == other {
-					row[j] = 1
+				square := max(0, e.squares[gene]+e.squares[other]-2*row[j])
+				if gene == other {
+					square = 0
 				}
+				row[j] = 1 / (1 + float32(math.Sqrt(float64(square))))
 			}
 		}
 	}
@@ -148,88 +152,4 @@ func (e *Embedding) centroid(out []float32, set []int32) {
 	for _, gene := range set {
 		simd.Axpy(out, e.raw.Row(int(gene)), 1/float32(len(set)))
 	}
-}
-
-// lowest is below every similarity.
-const lowest = -math.MaxFloat32
-
-func fillLowest(values []float32) {
-	values[0] = lowest
-	for done := 1; done < len(values); done *= 2 {
-		copy(values[done:], values[:done])
-	}
-}
-
-// A Pool is the sorted genes that some sets are drawn from or have.
-type Pool []int32
-
-// Union returns the Pool of all the lists' genes.
-func Union(lists ...[]int32) Pool {
-	var in []bool
-	for _, list := range lists {
-		for _, gene := range list {
-			if int(gene) >= len(in) {
-				in = append(in, make([]bool, int(gene)+1-len(in))...)
-			}
-			in[gene] = true
-		}
-	}
-	var pool Pool
-	for gene, has := range in {
-		if has {
-			pool = append(pool, int32(gene))
-		}
-	}
-	return pool
-}
-
-// places returns the sets with each gene replaced by its place in the pool.
-func (p Pool) places(sets ...[]int32) [][]int32 {
-	place, local := make([]int32, p[len(p)-1]+1), make([][]int32, len(sets))
-	for i, gene := range p {
-		place[gene] = int32(i)
-	}
-	for i, set := range sets {
-		local[i] = make([]int32, len(set))
-		for j, gene := range set {
-			local[i][j] = place[gene]
-		}
-	}
-	return local
-}
-
-// bestMatches sets row i of best to each of the genes' best similarity with a member of set i.
-func bestMatches(loop linalg.Loop, space Space, best linalg.Matrix, sets [][]int32, genes []int32) error {
-	const width = 3 * simd.TileCols
-	pool := Union(sets...)
-	rows, members := space.Rows(pool), pool.places(sets...)
-	return linalg.Blocks(loop, len(genes), width, func(from, to int) {
-		strip, release := borrow(len(pool), to-from)
-		defer release()
-		rows(strip, 0, genes[from:to])
-		for i, set := range members {
-			out := best.Row(i)[from:to]
-			fillLowest(out)
-			for k, member := range set {
-				simd.RaiseBefore(out, strip.Data[int(member)*strip.RowStep:], strip.Data[int(set[min(k+4, len(set)-1)])*strip.RowStep:])
-			}
-		}
-	})
-}
-
-// eachBest visits the sets in runs, with their bestMatches, so that memory does not grow with their number.
-func eachBest(loop linalg.Loop, space Space, sets [][]int32, genes []int32, visit func(first int, best linalg.Matrix) error) error {
-	const mostValues = 60 << 20
-	runs := len(sets)*len(genes)/mostValues + 1
-	best := linalg.New((len(sets)+runs-1)/runs, len(genes))
-	for first := 0; first < len(sets); first += best.Rows {
-		run := sets[first:min(len(sets), first+best.Rows)]
-		if err := bestMatches(loop, space, best, run, genes); err != nil {
-			return err
-		}
-		if err := visit(first, best.RowRange(0, len(run))); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,8 +1,9 @@
-// Package stats has the significance tests, and the correction for making many.
+// Package stats has the significance tests, the correction for making many, and measures of order and agreement.
 package stats
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -17,16 +18,29 @@ const LeastP = 1e-300
 // NormalTail is the chance that a standard normal value is z or more.
 func NormalTail(z float64) float64 { return max(math.Erfc(z/math.Sqrt2)/2, LeastP) }
 
+// BridgeTail is the chance that so many shuffled steps, of mean 0 and deviation 1, get as far from their start. It is
+// Kolmogorov's series, with the correction for whole steps, −ζ(½)/√(2π). A distance of NaN, from steps that do not vary, has chance 1.
+func BridgeTail(distance float64, steps int) float64 {
+	x := (distance + 0.5826) / math.Sqrt(float64(steps))
+	if !(x > 0.25) {
+		return 1
+	}
+	var sum float64
+	for k := 15.0; k >= 1; k-- {
+		sum = math.Exp(-2*k*k*x*x) - sum
+	}
+	return max(2*sum, LeastP)
+}
+
 // FDR is Benjamini and Hochberg's correction, for tests whose p falls as their strength rises.
 // counts says how many tests have each strength. It returns the FDR at each.
-func FDR[T float32 | float64](counts map[T]int, p func(strength T) float64) map[T]float64 {
-	strengths, total := make([]T, 0, len(counts)), 0
-	for strength, count := range counts {
-		strengths, total = append(strengths, strength), total+count
+func FDR[T cmp.Ordered](counts map[T]int, p func(strength T) float64) map[T]float64 {
+	total := 0
+	for _, count := range counts {
+		total += count
 	}
-	slices.Sort(strengths)
 	rates, rate, rank := make(map[T]float64, len(counts)), 1.0, total
-	for _, strength := range strengths {
+	for _, strength := range slices.Sorted(maps.Keys(counts)) {
 		rate = min(rate, p(strength)*float64(total)/float64(rank))
 		rates[strength], rank = rate, rank-counts[strength]
 	}
@@ -72,7 +86,8 @@ func (h Hypergeometric) Surprise(overlap, a, b int) float64 {
 	peak, sum := logChance(min(max(overlap, (a+1)*(b+1)/(n+2)), a, b)), 0.0
 	for k := overlap; k <= min(a, b); k++ {
 		term := math.Exp(logChance(k) - peak)
-		if sum += term; sum >= 1 && term < 1e-12 {
+		sum += term
+		if sum >= 1 && term < 1e-12 {
 			break
 		}
 	}
@@ -88,17 +103,6 @@ func PairedT(differences []float64) float64 {
 	return math.NaN()
 }
 
-// Ranks numbers the values from 1 in ascending order, giving ties their mean rank.
-func Ranks(values []float64) []float64 {
-	sorted, ranks := slices.Sorted(slices.Values(values)), make([]float64, len(values))
-	for i, v := range values {
-		first, _ := slices.BinarySearch(sorted, v)
-		end, _ := slices.BinarySearchFunc(sorted, v, func(a, b float64) int { return cmp.Or(cmp.Compare(a, b), -1) })
-		ranks[i] = float64(first+1+end) / 2
-	}
-	return ranks
-}
-
 // Wilcoxon is the two-sided p-value of the signed-rank test, without the zeros. Up to 500
 // differences it is exact, ties included; above, from the normal distribution. It is NaN if all are zero.
 func Wilcoxon(differences []float64) float64 {
@@ -110,7 +114,8 @@ func Wilcoxon(differences []float64) float64 {
 	var positive, total, squares float64
 	ranks := Ranks(sizes)
 	for i, rank := range ranks {
-		if total, squares = total+rank, squares+rank*rank; differences[i] > 0 {
+		total, squares = total+rank, squares+rank*rank
+		if differences[i] > 0 {
 			positive += rank
 		}
 	}
@@ -129,28 +134,4 @@ func Wilcoxon(differences []float64) float64 {
 		}
 	}
 	return min(1, 2*floats.Sum(chances))
-}
-
-// AveragePrecision is the mean, over the positives, of the precision among all that score as high. NaN scores lowest.
-func AveragePrecision(scores []float64, positive []bool) float64 {
-	var hits []float64
-	for i, score := range scores {
-		if positive[i] {
-			hits = append(hits, score)
-		}
-	}
-	all, sum := slices.Sorted(slices.Values(scores)), 0.0
-	slices.Sort(hits)
-	for _, score := range hits {
-		lowerHits, _ := slices.BinarySearch(hits, score)
-		lower, _ := slices.BinarySearch(all, score)
-		sum += float64(len(hits)-lowerHits) / float64(len(all)-lower)
-	}
-	return sum / float64(len(hits))
-}
-
-// Median is the middle value, or the mean of the two middle ones.
-func Median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 }

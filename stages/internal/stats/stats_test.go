@@ -27,3 +27,13 @@ func TestAgainstReferences(t *testing.T) {
 		t.Error("a test that cannot be made gave a number")
 	}
 }
+
+// The values are those of SciPy's kolmogorov.
+func TestBridgeTail(t *testing.T) {
+	const steps = 1e12
+	for x, want := range map[float64]float64{0.1: 1, 0.5: 0.963945, 1.36: 0.0494859, 4: 2.53283e-14} {
+		if got := BridgeTail(x*math.Sqrt(steps), steps); math.Abs(got/want-1) > 1e-4 {
+			t.Errorf("at %g it is %g, want %g", x, got, want)
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package andes
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// A ladder is sizes from 1, each about √2 times the last.
+type ladder []int
+
+func newLadder(most int) (l ladder) {
+	for size := 1.0; size < float64(most); size *= math.Sqrt2 {
+		l = append(l, int(math.Round(size)))
+	}
+	return slices.Compact(append(l, most))
+}
+
+// with returns the ladder's sizes and the given ones.
+func (l ladder) with(sizes []int) []int {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(l, sizes))))
+}
+
+// weights averages over the rungs near a size.
+func (l ladder) weights(size int) []float64 {
+	const reach = 1.5 // in doublings
+	weights := make([]float64, len(l))
+	for i, rung := range l {
+		weights[i] = max(0, reach-math.Abs(math.Log2(float64(rung)/float64(size))))
+	}
+	floats.Scale(1/floats.Sum(weights), weights)
+	return weights
+}
+
+// powers are the sums of some scores and of their squares.
+type powers struct{ sum, squares float64 }
+
+// A tally adds up random pairs' scores, with a row for each size of A and a column for each of B.
+type tally struct {
+	sizesA, sizesB   []int // ascending, the ladders' among them
+	ladderA, ladderB ladder
+	draws            int
+	cells            []powers
+	cubes            []float64 // on the ladders alone, which keeps the cells in cache
+	// scores is room for one size of A against each size of B from 1.
+	scores []float32
+}
+
+func newTally(sizesA, sizesB []int) *tally {
+	t := &tally{ladderA: newLadder(slices.Max(sizesA)), ladderB: newLadder(slices.Max(sizesB)), scores: make([]float32, slices.Max(sizesB))}
+	t.sizesA, t.sizesB = t.ladderA.with(sizesA), t.ladderB.with(sizesB)
+	t.cells, t.cubes = make([]powers, len(t.sizesA)*len(t.sizesB)), make([]float64, len(t.ladderA)*len(t.ladderB))
+	return t
+}
+
+func (t *tally) row(i int) []powers { return t.cells[i*len(t.sizesB):][:len(t.sizesB)] }
+
+// add counts the scores in row i.
+func (t *tally) add(i int) {
+	cells, scores := t.row(i), t.scores
+	for k, size := range t.sizesB {
+		score := float64(scores[size-1])
+		cells[k] = powers{cells[k].sum + score, cells[k].squares + score*score}
+	}
+	if rung, on := slices.BinarySearch(t.ladderA, t.sizesA[i]); on {
+		for k, size := range t.ladderB {
+			score := float64(scores[size-1])
+			t.cubes[rung*len(t.ladderB)+k] += score * score * score
+		}
+	}
+}
+
+func (t *tally) merge(other *tally) {
+	t.draws += other.draws
+	floats.Add(t.cubes, other.cubes)
+	for i, o := range other.cells {
+		t.cells[i] = powers{t.cells[i].sum + o.sum, t.cells[i].squares + o.squares}
+	}
+}
+
+func (t *tally) moments(p powers) moments { return moments{float64(t.draws), p.sum, p.squares} }
+
+// skewnesses has a row for each rung of A, and a column for each of B. They are 0 where the scores do not vary.
+func (t *tally) skewnesses() [][]float64 {
+	all := make([][]float64, len(t.ladderA))
+	for i, a := range t.ladderA {
+		all[i] = make([]float64, len(t.ladderB))
+		for k, b := range t.ladderB {
+			m := t.moments(t.row(slices.Index(t.sizesA, a))[slices.Index(t.sizesB, b)])
+			third := t.cubes[i*len(t.ladderB)+k]/m.n - 3*m.mean()*m.variance() - math.Pow(m.mean(), 3)
+			if skewness := third * math.Pow(m.inverseDeviation(), 3); !math.IsNaN(skewness) {
+				all[i][k] = skewness
+			}
+		}
+	}
+	return all
+}
