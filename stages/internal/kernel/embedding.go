@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -72,7 +71,3 @@ func (e *embedding) eachRow(loop linalg.Loop, n, from int, visit func(i, term in
 		}
 	})
 }
-
-func log(x float32) float32 { return float32(math.Log(float64(x))) }
-
-func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
