@@ -59,3 +59,6 @@ func dimensionNames(prefix string, dim int) (names []string) {
 	}
 	return names
 }
+
+// WriteSeconds is about the time of Write.
+func WriteSeconds(genes, dim int) float64 { return float64(genes) * float64(dim) / 10e6 }

@@ -35,10 +35,12 @@ func (c Coder) settings() autoencoder.Settings {
 }
 
 func (c Coder) needs(size embeddings.GraphSize, epochs int) workflow.Needs {
+	memory := size.Bytes() + netmf.ExactBytes(size.Genes, size.Edges) + c.settings().Bytes(size.Genes)
+	setUp := size.Seconds + netmf.ExactSeconds(size.Genes, size.Edges, c.Window) + setUpSeconds(memory)
 	return workflow.Needs{
-		Memory:  size.Bytes() + netmf.ExactBytes(size.Genes, size.Edges) + c.settings().Bytes(size.Genes),
+		Memory:  memory,
 		Disk:    2*24*int64(c.Hidden)*int64(size.Genes) + 12*int64(c.Dim)*int64(size.Genes), // two checkpoints, and the result
-		Seconds: size.Seconds() + netmf.ExactSeconds(size.Genes, size.Edges, c.Window) + float64(epochs)*c.settings().Seconds(size.Genes),
+		Seconds: setUp + float64(epochs)*c.settings().Seconds(size.Genes) + embeddings.WriteSeconds(size.Genes, c.Dim),
 	}
 }
 

@@ -46,10 +46,12 @@ func (b integration) Split(job *workflow.Job) (*workflow.Work, error) {
 	if b.Patience > 0 {
 		epochs = min(epochs, usualPatiences*min(b.Patience, epochs))
 	}
+	memory := s.Bytes(c.Size, sizes)
+	setUp, finish := embeddings.LoadSeconds(c)+setUpSeconds(memory), s.EmbedSeconds(sizes)+embeddings.WriteSeconds(c.Size, b.Dim)
 	return &workflow.Work{Step: b, Needs: embeddings.WithCoresForTime(workflow.Needs{
-		Memory:  s.Bytes(c.Size, sizes),
+		Memory:  memory,
 		Disk:    2*s.StateBytes(sizes) + 12*int64(b.Dim)*int64(c.Size), // two checkpoints, and the result
-		Seconds: embeddings.LoadSeconds(c.Totals().Edges) + float64(epochs)*s.Seconds(c.Size, sizes) + s.EmbedSeconds(sizes),
+		Seconds: setUp + float64(epochs)*s.Seconds(c.Size, sizes) + finish,
 	})}, err
 }
 

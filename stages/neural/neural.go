@@ -22,3 +22,6 @@ func checkRate(rate float64) error {
 	}
 	return nil
 }
+
+// setUpSeconds is about the time of filling a model's memory for the first time, random weights included.
+func setUpSeconds(bytes int64) float64 { return float64(bytes) / 1e9 }

@@ -35,7 +35,7 @@ func (m netMF) Split(job *workflow.Job) (*workflow.Work, error) {
 	bytes, seconds := linalg.DominantNeeds(n, m.Dim)
 	needs := workflow.Needs{
 		Memory:  size.Bytes() + netmf.ExactBytes(n, size.Edges) + linalg.SymmetricBytes(n) + bytes,
-		Seconds: size.Seconds() + seconds,
+		Seconds: size.Seconds + seconds + embeddings.WriteSeconds(n, m.Dim),
 	}
 	if m.Eigenvectors == nil {
 		needs.Seconds += netmf.ExactSeconds(n, size.Edges, m.Window)

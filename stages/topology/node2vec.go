@@ -39,7 +39,7 @@ func (w walkEmbedding) Split(job *workflow.Job) (*workflow.Work, error) {
 	size, err := embeddings.Measure(job, w.Networks)
 	return &workflow.Work{Step: w, Needs: embeddings.WithCoresForTime(workflow.Needs{
 		Memory:  size.Bytes() + w.model().Bytes(size.Genes, w.Walks*w.Length),
-		Seconds: size.Seconds() + w.model().Seconds(size.Genes, w.Walks*w.Length),
+		Seconds: size.Seconds + w.model().Seconds(size.Genes, w.Walks*w.Length) + embeddings.WriteSeconds(size.Genes, w.Dim),
 	})}, err
 }
 

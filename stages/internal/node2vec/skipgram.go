@@ -41,9 +41,11 @@ func (s SkipGram) Bytes(genes, steps int) int64 {
 	return int64(genes) * int64(4*steps+12*linalg.RoundUp(s.Dim, simd.Lanes)+5*noiseSlots+12*roundSteps*(s.Window+3))
 }
 
-// Seconds is about how long that takes on one core.
+// Seconds is about how long that takes on one core, with the walks.
 func (s SkipGram) Seconds(genes, steps int) float64 {
-	return float64(genes) * float64(steps) * float64(s.Epochs*(s.Window+1)*(s.Negatives+1)) * float64(s.Dim+32) / 20e9
+	const walking = 200e-9 // a step
+	training := float64(s.Epochs*(s.Window+1)*(s.Negatives+1)) * float64(s.Dim+32) / 20e9
+	return float64(genes) * float64(steps) * (walking + training)
 }
 
 // A pair is the rows of a gene's input vector and of a nearby gene's output vector.
