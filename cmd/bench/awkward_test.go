@@ -9,8 +9,8 @@ import (
 
 func TestEveryTypeThatComputesIsTimed(t *testing.T) {
 	timed := map[string]bool{}
-	for _, c := range everyCall() {
-		timed[c.Uses] = true
+	for _, c := range everyStage {
+		timed[c.uses] = true
 	}
 	for _, typ := range stages.All() {
 		if !timed[typ.Name] && !strings.HasPrefix(typ.Name, "download") {
