@@ -51,6 +51,8 @@ func (c compare) inNetwork() bool {
 	return !slices.Contains([]string{"cosine", "pearson", "euclidean"}, c.Similarity)
 }
 
+func (c compare) hasTwinSides() bool { return slices.Equal(c.Sets[0].Files, c.Against[0].Files) }
+
 func (c compare) Check() error {
 	switch {
 	case c.TopK > 0 && c.Method != andes.BestMatch:
@@ -76,7 +78,11 @@ func (c compare) Split(job *workflow.Job) (*workflow.Work, error) {
 		return count
 	}
 	// Size limits usually leave under half of a collection.
-	pairs := (sets(c.Sets)/2 + 1) * (sets(c.Against)/2 + 1)
+	rows := sets(c.Sets)/2 + 1
+	pairs := rows * rows
+	if !c.hasTwinSides() {
+		pairs = rows * (sets(c.Against)/2 + 1)
+	}
 	needs := workflow.Needs{Memory: c.memory() + 10*pairs, Seconds: c.seconds(c.Draws*widest*widest/(300*300)) + float64(pairs)/2e7}
 	if c.inNetwork() {
 		needs.Memory, needs.Seconds = needs.Memory+750<<20, needs.Seconds+5

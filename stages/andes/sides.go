@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 
 	"github.com/pollux/pollux/stages/internal/andes"
 	"github.com/pollux/pollux/stages/internal/network"
@@ -46,7 +45,7 @@ func (c compare) readSides(job *workflow.Job) (a, b *side, err error) {
 	if a, err = readSide(job, "sets", c.Sets, c.FDR); err != nil {
 		return nil, nil, err
 	}
-	if slices.Equal(c.Sets[0].Files, c.Against[0].Files) {
+	if c.hasTwinSides() {
 		return a, &side{input: "against", sets: a.sets, queries: a.queries, twin: a}, nil
 	}
 	b, err = readSide(job, "against", c.Against, c.FDR)

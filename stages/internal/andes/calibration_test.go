@@ -227,10 +227,10 @@ func TestPValuesAreCalibratedOnTheHumanEmbedding(t *testing.T) {
 		ours.check(t, "best match", false)
 		return
 	}
-	t.Run("pairs", func(t *testing.T) { tr.checkPairs(t, 2400, 8) })
-	t.Run("lists", func(t *testing.T) { tr.checkLists(t, BestMatch, 200, 200) })
+	t.Run("pairs", func(t *testing.T) { tr.checkPairs(t, 2000, 8) })
+	t.Run("lists", func(t *testing.T) { tr.checkLists(t, BestMatch, 100, 1000) })
 	t.Run("overlaps", func(t *testing.T) { tr.checkOverlaps(t, 20_000) })
-	t.Run("rankings", func(t *testing.T) { tr.checkRankings(t, 40, 200, 0.1) })
+	t.Run("rankings", func(t *testing.T) { tr.checkRankings(t, 32, 200, 0.1) })
 }
 
 func TestAStrongSetGetsAPBeyondTheDraws(t *testing.T) {

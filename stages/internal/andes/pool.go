@@ -3,6 +3,7 @@ package andes
 import (
 	"math/rand/v2"
 	"slices"
+	"sync"
 )
 
 // A Pool is the sorted genes that some sets are drawn from or have.
@@ -98,18 +99,17 @@ func sizes(sets [][]int32) (all []int) {
 	return slices.Compact(all)
 }
 
+var decks = sync.Pool{New: func() any { return new([]int32) }}
+
 // sample draws n of the pool's genes without replacement. Every prefix is a random sample too.
 func sample(rng *rand.Rand, pool []int32, n int) []int32 {
-	genes, moved := make([]int32, n), make(map[int]int32, n)
-	at := func(i int) int32 {
-		if gene, ok := moved[i]; ok {
-			return gene
-		}
-		return pool[i]
+	held := decks.Get().(*[]int32)
+	defer decks.Put(held)
+	*held = append((*held)[:0], pool...)
+	deck := *held
+	for i := range n {
+		j := i + rng.IntN(len(deck)-i)
+		deck[i], deck[j] = deck[j], deck[i]
 	}
-	for i := range genes {
-		j := i + rng.IntN(len(pool)-i)
-		genes[i], moved[j] = at(j), at(i)
-	}
-	return genes
+	return slices.Clone(deck[:n])
 }
