@@ -3,11 +3,9 @@ package andes
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/pollux/pollux/stages/internal/andes"
 	"github.com/pollux/pollux/stages/internal/geneid"
-	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/workflow"
 )
 
@@ -63,31 +61,6 @@ func (c compare) Check() error {
 		return errors.New("hypergeometric tests the overlap, which remove_overlap would take away")
 	}
 	return c.check()
-}
-
-func (c compare) Split(job *workflow.Job) (*workflow.Work, error) {
-	widest := 300 // the null's time grows with the square of the largest sets
-	sets := func(input workflow.Input) (count int64) {
-		for _, file := range input[0].Files {
-			size, err := workflow.Parse(job, file, table.Measure)
-			if err == nil && strings.Contains(strings.ToLower(file.Name), ".gmt") {
-				count, widest = count+int64(size.Rows), max(widest, min(size.Cols, c.MaxSize))
-			}
-			count++
-		}
-		return count
-	}
-	// Size limits usually leave under half of a collection.
-	rows := sets(c.Sets)/2 + 1
-	pairs := rows * rows
-	if !c.hasTwinSides() {
-		pairs = rows * (sets(c.Against)/2 + 1)
-	}
-	needs := workflow.Needs{Memory: c.memory() + 10*pairs, Seconds: c.seconds(c.Draws*widest*widest/(300*300)) + float64(pairs)/2e7}
-	if c.inNetwork() {
-		needs.Memory, needs.Seconds = needs.Memory+750<<20, needs.Seconds+5
-	}
-	return &workflow.Work{Step: c, Needs: needs}, nil
 }
 
 func (c compare) Run(job *workflow.Job) error {

@@ -53,8 +53,8 @@ func (e *enricher) readExpression() error {
 	if err != nil {
 		return err
 	}
-	if matrix.Promised > 0 && matrix.Promised != len(matrix.Genes) {
-		e.Note("the GCT file says that it has %d rows, but has %d; it may be cut short", matrix.Promised, len(matrix.Genes))
+	if len(matrix.Genes) < matrix.Promised {
+		return fmt.Errorf("%s has %d rows, but its second line says %d; is it cut short? If you removed rows, correct that line", e.Origin(e.Expression), len(matrix.Genes), matrix.Promised)
 	}
 	test := "Welch's"
 	if design.Paired {

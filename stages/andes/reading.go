@@ -43,6 +43,8 @@ func readSide(job *workflow.Job, name string, input workflow.Input, fdr float64)
 	return s, nil
 }
 
+func isGMT(file string) bool { return strings.Contains(strings.ToLower(file), ".gmt") }
+
 // readList reads nothing from a GMT file.
 func readList(r *table.Reader, file string, fdr float64) (genes []string, isList bool, err error) {
 	widest := 0
@@ -50,7 +52,7 @@ func readList(r *table.Reader, file string, fdr float64) (genes []string, isList
 		widest = max(widest, row.Width())
 	}
 	switch {
-	case strings.Contains(strings.ToLower(file), ".gmt"):
+	case isGMT(file):
 		return nil, false, nil
 	case ranking.IsDifferential(r) && math.IsNaN(fdr):
 		err = r.ErrorAt(r.Ahead[0].Line, "a table of differential expression goes in the input ranking; sets takes a GMT file or a gene list")

@@ -98,7 +98,7 @@ func (c Comparison) score(loop linalg.Loop, totals *backgroundTotals, visit rowV
 	for j, set := range c.B.Sets {
 		sizes[j] = len(set)
 	}
-	if c.Method != BestMatch || c.TopPercent > 0 || c.RemoveOverlap {
+	if c.Method != BestMatch || c.RemoveOverlap {
 		return scores, c.pairByPair(loop, scores, sizes, totals, visit)
 	}
 	if err := c.sumBestMatches(loop, scores); err != nil {

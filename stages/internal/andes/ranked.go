@@ -64,7 +64,7 @@ func RankedScores(loop linalg.Loop, space Space, sets, rankings [][]int32) ([][]
 	for r, order := range orders {
 		orders[r], results[r] = deal(order), make([]Enrichment, len(sets))
 	}
-	return results, eachBest(loop, space, sets, genes, func(first int, best linalg.Matrix) error {
+	return results, matcher{space: space}.eachBest(loop, sets, genes, func(first int, best linalg.Matrix) error {
 		return linalg.Blocks(loop, best.Rows, 16, func(from, to int) {
 			ranked, lanes := make([]float32, len(genes)), new([3 * simd.Lanes]float32)
 			for i := from; i < to; i++ {
@@ -83,7 +83,7 @@ func RankedScores(loop linalg.Loop, space Space, sets, rankings [][]int32) ([][]
 // RankedCurves returns each set's running sum after each gene of a ranking.
 func RankedCurves(loop linalg.Loop, space Space, sets [][]int32, ranking []int32) ([][]float64, error) {
 	curves := make([][]float64, len(sets))
-	return curves, eachBest(loop, space, sets, ranking, func(first int, best linalg.Matrix) error {
+	return curves, matcher{space: space}.eachBest(loop, sets, ranking, func(first int, best linalg.Matrix) error {
 		for i := range best.Rows {
 			sum, mean := 0.0, momentsOf(best.Row(i)).mean()
 			for _, v := range best.Row(i) {

@@ -3,7 +3,6 @@ package andes
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/simd"
@@ -97,39 +96,17 @@ func bestScorer(block linalg.Matrix) scorer {
 	}
 }
 
-// topCount is how many of n matches the top percent is, rounded up.
-func topCount(n int, percent float64) int { return max(1, int(math.Ceil(float64(n)*percent/100-1e-9))) }
-
 func topScorer(block linalg.Matrix, percent float64) scorer {
-	var top []float32
-	// mean keeps the best in descending order. Most values fail the first comparison.
-	mean := func(n int, value func(i int) float32) (sum float64) {
-		top = slices.Grow(top[:0], n)[:topCount(n, percent)]
-		fillLowest(top)
-		for i := range n {
-			if v, at := value(i), len(top)-1; v > top[at] {
-				for ; at > 0 && top[at-1] < v; at-- {
-					top[at] = top[at-1]
-				}
-				top[at] = v
-			}
-		}
-		for _, v := range top {
-			sum += float64(v)
-		}
-		return sum / float64(len(top))
-	}
-	meanOf := make([]float64, block.Rows)
+	top, meanOf, columns := topMeans{percent: percent}, make([]float64, block.Rows), Everything(block.Cols)
 	for i := range meanOf {
-		row := block.Row(i)
-		meanOf[i] = mean(len(row), func(j int) float32 { return row[j] })
+		meanOf[i] = top.of(block.Row(i), columns, 1)
 	}
 	return func(_ int, set []int32) (sum float64) {
 		for _, member := range set {
 			sum += meanOf[member]
 		}
 		for j := range block.Cols {
-			sum += mean(len(set), func(i int) float32 { return block.Data[int(set[i])*block.RowStep+j] })
+			sum += top.of(block.Data[j:], set, block.RowStep)
 		}
 		return sum / float64(len(set)+block.Cols)
 	}
