@@ -15,10 +15,20 @@ type distribution struct {
 	spread, inverseSigma, shift float32
 }
 
-func newDistribution(m moments, skewness float64) distribution {
-	// Skewed the other way, it would rule out scores that do occur. This much is as good as normal.
-	const leastSkewness = 0.01
-	spread := 2 * math.Sinh(math.Asinh(max(skewness, leastSkewness)/2)/3) // solves spread³ + 3·spread = skewness
+// spreadOf solves spread³ + 3·spread = skewness.
+func spreadOf(skewness float64) float64 { return 2 * math.Sinh(math.Asinh(skewness/2)/3) }
+
+// newDistribution leans further where the scores have more excess kurtosis than such a log-normal.
+func newDistribution(m moments, skewness, kurtosis float64) distribution {
+	const (
+		// By Cornish and Fisher's expansion, a unit of kurtosis moves the point with p = 10⁻⁴ as far as this much skewness.
+		perKurtosis = 0.8
+		// Skewed the other way, it would rule out scores that do occur. This much is as good as normal.
+		leastSkewness = 0.01
+	)
+	v := math.Pow(spreadOf(skewness), 2)
+	skewness += perKurtosis * max(0, kurtosis-v*(16+v*(15+v*(6+v))))
+	spread := spreadOf(max(skewness, leastSkewness))
 	sigma := math.Sqrt(math.Log1p(spread * spread))
 	return distribution{m.mean(), m.inverseDeviation(), float32(spread), float32(1 / sigma), float32(sigma / 2)}
 }
@@ -31,9 +41,9 @@ type Level int16
 const NoLevel Level = math.MinInt16
 
 // P is the chance that a random pair reaches the level. The null's moments come from so many draws, and far out a small
-// error in them matters, so the tail is about that of Student's t. Of the degrees of freedom, the skewness takes two thirds.
+// error in them matters, so the tail is about that of Student's t. Of the degrees of freedom, the shape takes two thirds.
 func (l Level) P(draws int) float64 {
-	freedom, v := float64(draws)/3, float64(l)/1000
+	freedom, v := float64(min(draws, shapeDraws))/3, float64(l)/1000
 	return stats.NormalTail(math.Copysign(math.Sqrt(freedom*math.Log1p(v*v/freedom)), v))
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/random"
@@ -15,21 +16,22 @@ type null struct {
 	column []int            // in a row, by the size of B's
 }
 
-// newNull takes each skewness from the rungs around its sizes. From one cell's draws alone, it would err by more than most cells have.
+// newNull takes each shape from the rungs around its sizes. From one cell's draws alone, it would err by more than most cells depart from normal.
 func newNull(t *tally) *null {
 	n := &null{make([][]distribution, slices.Max(t.sizesA)+1), make([]int, slices.Max(t.sizesB)+1)}
-	onRungs, weightsB := t.skewnesses(), make([][]float64, len(t.sizesB))
+	skewnesses, kurtoses, weightsB := t.onRungs(stat.Skew), t.onRungs(stat.ExKurtosis), make([][]float64, len(t.sizesB))
 	for k, size := range t.sizesB {
 		n.column[size], weightsB[k] = k, t.ladderB.weights(size)
 	}
 	for i, size := range t.sizesA {
-		around := make([]float64, len(t.ladderB))
+		skewness, kurtosis := make([]float64, len(t.ladderB)), make([]float64, len(t.ladderB))
 		for rung, weight := range t.ladderA.weights(size) {
-			floats.AddScaled(around, weight, onRungs[rung])
+			floats.AddScaled(skewness, weight, skewnesses[rung])
+			floats.AddScaled(kurtosis, weight, kurtoses[rung])
 		}
 		n.rows[size] = make([]distribution, len(t.sizesB))
 		for k, p := range t.row(i) {
-			n.rows[size][k] = newDistribution(t.moments(p), floats.Dot(around, weightsB[k]))
+			n.rows[size][k] = newDistribution(t.moments(p), floats.Dot(skewness, weightsB[k]), floats.Dot(kurtosis, weightsB[k]))
 		}
 	}
 	return n
@@ -37,7 +39,6 @@ func newNull(t *tally) *null {
 
 // drawNull scores each draw at every pair of sizes at once, through its prefixes.
 func (c Comparison) drawNull(loop linalg.Loop, totals *backgroundTotals) (*null, error) {
-	const shares = 8          // a fixed number, for a fixed order of sums
 	const round = 16 * shares // draws, after which it can be stopped
 	sizesA, sizesB := sizes(c.A.Sets), sizes(c.B.Sets)
 	mostA, mostB := slices.Max(sizesA), slices.Max(sizesB)

@@ -7,6 +7,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
+const (
+	// The draws are dealt among a fixed number of tallies, for a fixed order of sums.
+	shares = 8
+	// shapeDraws is the most that are kept for the shape of the null.
+	shapeDraws = 10_000
+)
+
 // A ladder is sizes from 1, each about √2 times the last.
 type ladder []int
 
@@ -42,7 +49,7 @@ type tally struct {
 	ladderA, ladderB ladder
 	draws            int
 	cells            []powers
-	cubes            []float64 // on the ladders alone, which keeps the cells in cache
+	rungs            [][]float64 // the scores themselves, for each pair of rungs
 	// scores is room for one size of A against each size of B from 1.
 	scores []float32
 }
@@ -50,7 +57,7 @@ type tally struct {
 func newTally(sizesA, sizesB []int) *tally {
 	t := &tally{ladderA: newLadder(slices.Max(sizesA)), ladderB: newLadder(slices.Max(sizesB)), scores: make([]float32, slices.Max(sizesB))}
 	t.sizesA, t.sizesB = t.ladderA.with(sizesA), t.ladderB.with(sizesB)
-	t.cells, t.cubes = make([]powers, len(t.sizesA)*len(t.sizesB)), make([]float64, len(t.ladderA)*len(t.ladderB))
+	t.cells, t.rungs = make([]powers, len(t.sizesA)*len(t.sizesB)), make([][]float64, len(t.ladderA)*len(t.ladderB))
 	return t
 }
 
@@ -63,17 +70,19 @@ func (t *tally) add(i int) {
 		score := float64(scores[size-1])
 		cells[k] = powers{cells[k].sum + score, cells[k].squares + score*score}
 	}
-	if rung, on := slices.BinarySearch(t.ladderA, t.sizesA[i]); on {
+	if rung, on := slices.BinarySearch(t.ladderA, t.sizesA[i]); on && t.draws < shapeDraws/shares {
 		for k, size := range t.ladderB {
-			score := float64(scores[size-1])
-			t.cubes[rung*len(t.ladderB)+k] += score * score * score
+			at := rung*len(t.ladderB) + k
+			t.rungs[at] = append(t.rungs[at], float64(scores[size-1]))
 		}
 	}
 }
 
 func (t *tally) merge(other *tally) {
 	t.draws += other.draws
-	floats.Add(t.cubes, other.cubes)
+	for i, scores := range other.rungs {
+		t.rungs[i] = append(t.rungs[i], scores...)
+	}
 	for i, o := range other.cells {
 		t.cells[i] = powers{t.cells[i].sum + o.sum, t.cells[i].squares + o.squares}
 	}
@@ -81,18 +90,13 @@ func (t *tally) merge(other *tally) {
 
 func (t *tally) moments(p powers) moments { return moments{float64(t.draws), p.sum, p.squares} }
 
-// skewnesses has a row for each rung of A, and a column for each of B. They are 0 where the scores do not vary.
-func (t *tally) skewnesses() [][]float64 {
-	all := make([][]float64, len(t.ladderA))
-	for i, a := range t.ladderA {
-		all[i] = make([]float64, len(t.ladderB))
-		for k, b := range t.ladderB {
-			m := t.moments(t.row(slices.Index(t.sizesA, a))[slices.Index(t.sizesB, b)])
-			third := t.cubes[i*len(t.ladderB)+k]/m.n - 3*m.mean()*m.variance() - math.Pow(m.mean(), 3)
-			if skewness := third * math.Pow(m.inverseDeviation(), 3); !math.IsNaN(skewness) {
-				all[i][k] = skewness
-			}
+// onRungs returns a statistic of the scores, with a row for each rung of A. It is 0 where they do not vary.
+func (t *tally) onRungs(statistic func(values, weights []float64) float64) [][]float64 {
+	all := make([]float64, len(t.rungs))
+	for i, scores := range t.rungs {
+		if v := statistic(scores, nil); !math.IsNaN(v) {
+			all[i] = v
 		}
 	}
-	return all
+	return slices.Collect(slices.Chunk(all, len(t.ladderB)))
 }
