@@ -59,6 +59,7 @@ func writeRows(out io.Writer, corner string, rows, columns []string, row func(w 
 }
 
 // together runs the steps side by side, and returns the first one's error before the second's.
+// Only the first gains the other's core when that is done, so it should be the one with loops of its own.
 func together(job *workflow.Job, steps ...func() error) error {
 	errs := make([]error, len(steps))
 	err := job.Parallel(len(steps), func(i int) { errs[i] = steps[i]() })

@@ -83,8 +83,6 @@ func strongest(i int, strengths, merits []float32, most int) []match {
 // write lists so many matches of each set, and explains so many in all.
 func (r results) write(top, explain int) error {
 	return together(r.Job, func() error {
-		return r.Write(zFile, func(out io.Writer) error { return writeRows(out, "set", r.a.names(), r.b.names(), r.writeStrengths) })
-	}, func() error {
 		s := r.significance()
 		matches, err := r.top(top)
 		if err != nil {
@@ -95,6 +93,8 @@ func (r results) write(top, explain int) error {
 			r.Write("pairs.tsv", func(w io.Writer) error { return r.writePairs(w, matches, explain) }),
 			r.writeMetrics(s), r.writeSets(r.a, r.b), r.writeLost(),
 		)
+	}, func() error {
+		return r.Write(zFile, func(out io.Writer) error { return writeRows(out, "set", r.a.names(), r.b.names(), r.writeStrengths) })
 	})
 }
 
