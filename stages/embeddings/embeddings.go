@@ -61,4 +61,4 @@ func dimensionNames(prefix string, dim int) (names []string) {
 }
 
 // WriteSeconds is about the time of Write.
-func WriteSeconds(genes, dim int) float64 { return float64(genes) * float64(dim) / 10e6 }
+func WriteSeconds(genes, dim int) float64 { return float64(genes) * float64(dim) / 15e6 }

@@ -25,5 +25,5 @@ func (s GraphSize) Bytes() int64 { return 100*int64(s.Genes) + 50*int64(s.Edges)
 
 // LoadSeconds is about the time of reading a collection into graphs.
 func LoadSeconds(c networks.Collection) float64 {
-	return float64(c.Totals().Edges)/6e6 + float64(len(c.Networks))/30e3
+	return float64(c.Totals().Edges)/4e6 + float64(len(c.Networks))/30e3
 }

@@ -24,4 +24,4 @@ func checkRate(rate float64) error {
 }
 
 // setUpSeconds is about the time of filling a model's memory for the first time, random weights included.
-func setUpSeconds(bytes int64) float64 { return float64(bytes) / 1e9 }
+func setUpSeconds(bytes int64) float64 { return float64(bytes) / 700e6 }

@@ -24,7 +24,8 @@ type Settings struct {
 // Bytes is the memory of a Model of so many genes, with its profiles.
 func (s Settings) Bytes(genes int) int64 {
 	n, hidden, batch := int64(genes), int64(s.Hidden), int64(min(s.Batch, genes))
-	return 4 * (n*(n+batch+int64(s.Dim)) + 6*hidden*(n+int64(s.Dim)) + 4*nn.MaxShards*hidden*(batch+nn.ChunkRows))
+	shards := min(nn.MaxShards, n/nn.ChunkRows+1)
+	return 4 * (n*(n+batch+int64(s.Dim)) + 6*hidden*(n+int64(s.Dim)) + 4*shards*hidden*(batch+nn.ChunkRows))
 }
 
 // Seconds is about the time of an epoch on one core.

@@ -34,7 +34,9 @@ func (s Settings) Seconds(genes int, networks []Size) float64 {
 		spoken := 0.6 * n / steps
 		flops += 6*steps*(min(0.6*n, spoken*fan)+min(0.8*n, spoken*fan*fan))*width*width + 4*n*dim*min(dim, n/steps)
 	}
-	return flops/150e9 + steps*float64(s.StateBytes(networks))/10e9
+	// However small a network is, each step visits its encoder, and each gene is looked up in it.
+	visits := float64(len(networks)) * (steps*150e-6 + float64(genes)*15e-9)
+	return flops/150e9 + steps*float64(s.StateBytes(networks))/10e9 + visits
 }
 
 // EmbedSeconds is about the time of Embed, which goes along every arc twice.

@@ -68,7 +68,7 @@ func ExactBytes(genes, edges int) int64 {
 // ExactSeconds is about how long all of M takes on one core.
 func ExactSeconds(genes, edges, window int) float64 {
 	n := float64(genes)
-	return n * (float64(window-1)*min(float64(edges)/sparsePace, n*n/densePace) + n/2e8)
+	return n * (float64(window-1)*min(float64(edges)/sparsePace, n*n/densePace) + n/1e8)
 }
 
 // Whole returns all of M, in 4n² bytes.
