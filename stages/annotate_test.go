@@ -189,7 +189,7 @@ func TestSmallRandomLabelsGetSmallProbabilities(t *testing.T) {
 			}
 		}
 	}
-	if t.Log(called, expected, right, best); !(math.Abs(right-expected) < 0.02*called) || best > 0.5 {
+	if t.Log(called, expected, right, best); !(math.Abs(right-expected) < 0.005*called) || best > 0.08 {
 		t.Errorf("of %g held-out predictions of small labels, up to %g, %g should be true, and %g are", called, best, expected, right)
 	}
 }

@@ -18,6 +18,7 @@ type calibration struct {
 	low, high, mean, scale [clues]float32
 	// The correction is xᵀ·form·x, where x is the clues and a 1.
 	form linalg.Matrix
+	knee knee
 }
 
 // leastGuess is the base of a pair's guess: 1 in 250. From it, the probability rises to about the score.
@@ -52,6 +53,9 @@ func (c *calibration) apply(logits []float32, evidence, spare linalg.Matrix) {
 		for j, v := range x.Row(i)[:len(logits)] {
 			logits[j] += v * ys[j]
 		}
+	}
+	for j, logit := range logits {
+		logits[j] = c.knee.bend(logit)
 	}
 }
 
@@ -117,15 +121,30 @@ func (c *calibration) fit(loop linalg.Loop, examples []example, clumping float64
 			sum, squares = sum+float64(v), squares+float64(v)*float64(v)
 		}
 		mean := sum / float64(len(examples))
-		// A clue that hardly varies is not blown up. Least of all the size, which among a few labels
-		// would tell their own genes, for which it is one less, from the rest.
-		floor := 1e-3
-		if i == labelSize {
-			floor = 1
-		}
-		c.mean[i], c.scale[i] = float32(mean), float32(1/math.Sqrt(squares/float64(len(examples))-mean*mean+floor))
+		c.mean[i], c.scale[i] = float32(mean), float32(1/math.Sqrt(squares/float64(len(examples))-mean*mean+leastVariance(i)))
 		c.low[i], c.high[i] = slices.Min(evidence.Row(i)), slices.Max(evidence.Row(i))
 	}
 	c.standardise(fit.x, evidence)
-	return fit.solve(loop, c.form)
+	if err := fit.solve(loop, c.form); err != nil {
+		return err
+	}
+	logits, spare := make([]float32, len(examples)), linalg.New(2*(clues+1), blockGenes)
+	for from := 0; from < len(logits); from += blockGenes {
+		to := min(len(logits), from+blockGenes)
+		c.apply(logits[from:to], evidence.ColRange(from, to), spare.ColRange(0, to-from))
+	}
+	c.knee = findKnee(logits, examples)
+	return nil
+}
+
+// leastVariance keeps a clue that hardly varies from being blown up. Least of all the size, which
+// among a few labels would tell their own genes, for which it is one less, from the rest.
+func leastVariance(clue int) float64 {
+	switch clue {
+	case labelSize:
+		return 1
+	case smallness:
+		return 0.1
+	}
+	return 1e-3
 }

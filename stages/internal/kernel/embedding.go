@@ -3,6 +3,7 @@ package kernel
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/pollux/pollux/stages/internal/linalg"
@@ -21,22 +22,16 @@ type embedding struct {
 }
 
 func newEmbedding(vectors linalg.Matrix, order []int) *embedding {
-	mean, centred := make([]float64, vectors.Cols), make([]float64, vectors.Cols)
-	for _, gene := range order {
-		for j, v := range vectors.Row(gene) {
-			mean[j] += float64(v) / float64(len(order))
-		}
-	}
+	centred, means := vectors.Centred()
+	e := &embedding{linalg.New(len(order), vectors.Cols), make([]float32, len(order))}
 	// A vector within rounding of the mean has no direction.
-	e, least := &embedding{linalg.New(len(order), vectors.Cols), make([]float32, len(order))}, 1e-6*floats.Norm(mean, 2)
+	least := 1e-6 * floats.Norm(means, 2)
 	for place, gene := range order {
-		for j, v := range vectors.Row(gene) {
-			centred[j] = float64(v) - mean[j]
-		}
-		if norm := floats.Norm(centred, 2); norm > least {
+		row := centred.Row(gene)
+		if norm := float64(blas32.Nrm2(blas32.Vector{N: len(row), Inc: 1, Data: row})); norm > least {
 			e.present[place] = 1
-			for j, v := range centred {
-				e.units.Set(place, j, float32(v/norm))
+			for j, v := range row {
+				e.units.Set(place, j, float32(float64(v)/norm))
 			}
 		}
 	}

@@ -18,7 +18,9 @@ const (
 	_
 	bestLikeness
 	_
+	// The logarithm of its size, and a step that sets the labels of up to about four genes apart.
 	labelSize
+	smallness
 	// Of the gene alone: how uncertain it is, how well covered, and how many labels it seems to have.
 	variance
 	coverage
@@ -104,5 +106,6 @@ func (b *Block) evidenceFor(label int) linalg.Matrix {
 		simd.Log1p(e.Row(row))
 	}
 	b.bySize(e.Row(labelSize), label, func(size float32) float32 { return log(size + 1) })
+	b.bySize(e.Row(smallness), label, func(size float32) float32 { return 1 / (1 + size*size/16) })
 	return e
 }

@@ -85,17 +85,23 @@ func (l logistic) evaluate(loop linalg.Loop, coefficients []float64) (fitness, e
 		}
 	}
 	l.eachProduct(func(k, i, j int) {
-		prior := productPrior * l.clumping
-		if last := l.x.Rows - 1; i == last && (j == last || j == logScore) { // the guess's own two terms
-			prior = singlePrior
-		} else if i == last {
-			prior = singlePrior * l.clumping
-		}
+		prior := l.prior(i, j)
 		f.loss, f.slopes[k] = f.loss+prior*coefficients[k]*coefficients[k]/2, f.slopes[k]+prior*coefficients[k]
 		// The factor outweighs float32's rounding of the sums.
 		f.curvature.SetSym(k, k, f.curvature.At(k, k)*(1+1e-5)+prior)
 	})
 	return f, err
+}
+
+// prior is the precision for the product of clues i and j, where j ≤ i.
+func (l logistic) prior(i, j int) float64 {
+	switch ones := l.x.Rows - 1; {
+	case i == ones && (j == ones || j == logScore): // the guess's own two terms
+		return singlePrior
+	case i == ones, (i == labelSize || i == smallness) && j < labelSize: // what a label's clues are worth depends on its size
+		return singlePrior * l.clumping
+	}
+	return productPrior * l.clumping
 }
 
 // sum returns some examples' loss, and their curvature with their slopes as one more row.
