@@ -16,7 +16,7 @@ import (
 
 // Annotate is the stage type annotate.
 var Annotate = &workflow.Type{
-	Name: "annotate", Version: 1, Makes: "predictions", Spec: annotate{},
+	Name: "annotate", Version: 2, Makes: "predictions", Spec: annotate{},
 	Help: "Ranks the labels that genes do not yet have, with predict's kernel model trained on all genes.",
 	Results: []workflow.Result{
 		{Name: "predictions.tsv", Help: "the likeliest first: gene, label, description, probability, label_genes (how many have the label), known_labels (how many the gene has), support (the label's genes that weigh most)"},

@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/ids"
 	"github.com/pollux/pollux/stages/internal/geneid"
@@ -116,12 +118,8 @@ func (d *dataset) openNetworks(job *workflow.Job, artifact workflow.Member) (err
 
 func (d *dataset) pickVectors(vectors table.Matrix) {
 	all, rows := vectors.Values, geneset.Positions(vectors.RowNames)
-	mean := make([]float64, all.Cols)
-	for i := range all.Rows {
-		for j, v := range all.Row(i) {
-			mean[j] += float64(v) / float64(all.Rows)
-		}
-	}
+	mean := all.ColumnSums()
+	floats.Scale(1/float64(all.Rows), mean)
 	d.Vectors = linalg.New(len(d.Genes), all.Cols)
 	for i, gene := range d.Genes {
 		if row, embedded := rows[gene]; embedded {

@@ -14,7 +14,7 @@ import (
 
 // Type is the stage type predict.
 var Type = &workflow.Type{
-	Name: "predict", Version: 2, Makes: "predictions", Spec: spec{},
+	Name: "predict", Version: 3, Makes: "predictions", Spec: spec{},
 	Help: "Predicts each gene's labels from its vector or its networks, with a model that never saw that gene's labels, and scores the predictions.",
 	Results: []workflow.Result{
 		{Name: workflow.MetricsFile, Help: "max_f1, micro_auprc and macro_auprc as means over the folds, each with its standard error as NAME_se; and the same after bp_, mf_ and cc_ where the labels say which they are"},

@@ -17,7 +17,7 @@ import (
 
 func (r *reporter) drawNetworks() error {
 	for _, member := range r.having(featuresFile) {
-		features, err := workflow.Parse(r.Job, member.File(featuresFile), table.ReadMatrix)
+		features, err := workflow.Parse(r.Job, member.File(featuresFile), table.MatrixReader(r.Parallel))
 		if err != nil {
 			return err
 		}

@@ -1,12 +1,13 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pollux/pollux/stages/internal/linalg"
 )
@@ -58,11 +59,18 @@ func IsIDHeading(text string) bool { return cornerName.MatchString(text) }
 // ReadMatrix reads rows that each have a name of their own and then finite
 // numbers. The header is optional, and may lack its first field.
 func ReadMatrix(name string, file io.Reader) (Matrix, error) {
-	return Read(name, file, (*Reader).Matrix)
+	return MatrixReader(linalg.Serial)(name, file)
+}
+
+// MatrixReader returns a ReadMatrix that shares the rows out among a loop's threads.
+func MatrixReader(loop linalg.Loop) func(name string, file io.Reader) (Matrix, error) {
+	return func(name string, file io.Reader) (Matrix, error) {
+		return Read(name, file, func(r *Reader) (Matrix, error) { return r.Matrix(loop) })
+	}
 }
 
 // Matrix reads the rest of the file as ReadMatrix does.
-func (r *Reader) Matrix() (Matrix, error) {
+func (r *Reader) Matrix(loop linalg.Loop) (Matrix, error) {
 	r.DropTitles()
 	if len(r.Ahead) == 0 {
 		return Matrix{}, fmt.Errorf("%s: the table is empty", r.name)
@@ -80,22 +88,21 @@ func (r *Reader) Matrix() (Matrix, error) {
 	}
 	var values []float32
 	lines := map[string]int{}
-	for r.Next() {
-		if r.Width() != cols+1 || cols < 1 {
-			return Matrix{}, r.Errorf("the row has %d fields; expected a name and %d numbers", r.Width(), max(cols, 1))
-		}
-		id := strings.Clone(r.Fields[0])
-		if line, seen := lines[id]; seen {
-			return Matrix{}, r.Errorf("%q already has a row, on line %d", id, line)
-		}
-		if err := r.CheckID(id); err != nil {
+	for batch := r.nextBatch(cols); len(batch) > 0; batch = r.nextBatch(cols) {
+		ids, faults, done := make([]string, len(batch)), make([]error, len(batch)), len(values)
+		values = append(values, make([]float32, len(batch)*cols)...)
+		if err := loop(len(batch), func(i int) { ids[i], faults[i] = r.parseRow(values[done+i*cols:][:cols], batch[i]) }); err != nil {
 			return Matrix{}, err
 		}
-		lines[id], m.RowNames = r.Line, append(m.RowNames, id)
-		var err error
-		if values, err = r.AppendNumbers(values, r.Fields[1:cols+1]); err != nil {
-			return Matrix{}, err
+		for i, id := range ids {
+			if faults[i] != nil {
+				return Matrix{}, faults[i]
+			} else if line, seen := lines[id]; seen {
+				return Matrix{}, r.ErrorAt(batch[i].Line, "%q already has a row, on line %d", id, line)
+			}
+			lines[id] = batch[i].Line
 		}
+		m.RowNames = append(m.RowNames, ids...)
 	}
 	if len(values) == 0 {
 		return Matrix{}, fmt.Errorf("%s: the table has no rows", r.name)
@@ -104,39 +111,35 @@ func (r *Reader) Matrix() (Matrix, error) {
 	return m, nil
 }
 
-// ReadScores reads a matrix with a header, in which NA is NaN, keeping only the rows and columns that are wanted.
-func ReadScores(name string, file io.Reader, wantRow, wantColumn func(name string) bool) (Matrix, error) {
-	return Read(name, file, func(r *Reader) (m Matrix, _ error) {
-		r.DropTitles()
-		r.Next()
-		width, columns := r.Width(), []int{}
-		for j := 1; j < width; j++ {
-			if wantColumn(r.Fields[j]) {
-				columns, m.ColNames = append(columns, j), append(m.ColNames, r.Fields[j])
-			}
+// nextBatch returns some more rows, not yet cut into fields. Rows too short for their numbers cannot make it long.
+func (r *Reader) nextBatch(cols int) (batch []Row) {
+	const batchBytes = 4 << 20
+	for size := 0; size < batchBytes; {
+		text, ok := r.NextText()
+		if !ok {
+			break
 		}
-		var values []float32
-		for r.Next() {
-			if len(r.Fields) < width || r.Width() > width {
-				return m, r.Errorf("the row has %d fields, and the header %d", len(r.Fields), width)
-			}
-			if !wantRow(r.Fields[0]) {
-				continue
-			}
-			m.RowNames = append(m.RowNames, strings.Clone(r.Fields[0]))
-			for _, j := range columns {
-				v, err := r.Number(r.Fields[j])
-				if IsMissing(r.Fields[j]) {
-					v = math.NaN()
-				} else if err != nil {
-					return m, err
-				}
-				values = append(values, float32(v))
-			}
+		if !isComment(text) {
+			batch, size = append(batch, Row{Line: r.Line, Text: text}), size+max(len(text), cols)
 		}
-		m.Values = linalg.Matrix{Rows: len(m.RowNames), Cols: len(columns), RowStep: len(columns), ColStep: 1, Data: values}
-		return m, nil
-	})
+	}
+	return batch
+}
+
+var fieldLists = sync.Pool{New: func() any { return new([]string) }}
+
+// parseRow fills values, and may be called from several goroutines.
+func (r *Reader) parseRow(values []float32, row Row) (id string, err error) {
+	fields := fieldLists.Get().(*[]string)
+	defer fieldLists.Put(fields)
+	*fields = split((*fields)[:0], row.Text, r.delimiter)
+	row.Fields = *fields
+	own, cols := Reader{Row: row, name: r.name, delimiter: r.delimiter}, len(values)
+	if row.Width() != cols+1 || cols < 1 {
+		return "", own.Errorf("the row has %d fields; expected a name and %d numbers", row.Width(), max(cols, 1))
+	}
+	_, err = own.AppendNumbers(values[:0], row.Fields[1:cols+1])
+	return strings.Clone(row.Fields[0]), cmp.Or(own.CheckID(row.Fields[0]), err)
 }
 
 // A Size is about how large a table is.

@@ -92,7 +92,7 @@ func readNamed(r *table.Reader) (table.Matrix, error) {
 		slices.ContainsFunc(r.Ahead, func(row table.Row) bool { return strings.Contains(strings.TrimSuffix(row.Fields[0], ".0"), ".") }) {
 		return table.Matrix{}, r.ErrorAt(r.Ahead[0].Line, "the rows start with numbers, not genes; give the list of their genes in the input genelist")
 	}
-	m, err := r.Matrix()
+	m, err := r.Matrix(linalg.Serial)
 	if err == nil && promised > 0 && promised != len(m.RowNames) {
 		err = r.Errorf("the file has %d vectors, but its first line says %d; is it cut short?", len(m.RowNames), promised)
 	}
