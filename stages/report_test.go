@@ -116,9 +116,13 @@ func TestFoldersOfOneNameAreToldApart(t *testing.T) {
 		golden.Must(t, os.MkdirAll(folders[i], 0o777))
 		golden.Must(t, os.WriteFile(filepath.Join(folders[i], "metrics.json"), fmt.Appendf(nil, `{"score": %d}`, i), 0o666))
 	}
-	r := runWorkflow(t, "stages: {s: {uses: report, in: {results: ["+strings.Join(folders, ", ")+"]}}}")
+	r := runWorkflow(t, strings.ReplaceAll("stages: {s: {uses: report, in: {results: [@]}}, summary: {uses: summary, in: {results: [@]}}}", "@", strings.Join(folders, ", ")))
 	want := map[string]float64{"stage=before/out/predict": 0, "stage=after/out/predict": 1, "stage=third/predict": 2, "stage=other": 3}
 	if got := column(t, r.path("s/metrics.tsv"), "mean", "group"); !maps.Equal(got, want) {
+		t.Error(got)
+	}
+	want = map[string]float64{"before/out/predict": 0, "after/out/predict": 1, "third/predict": 2, "other": 3}
+	if got := column(t, r.path("summary/summary.tsv"), "score", "stage"); !maps.Equal(got, want) {
 		t.Error(got)
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 // Type is the stage type summary.
 var Type = &workflow.Type{
-	Name: "summary", Version: 1, Makes: "summary", Spec: spec{},
+	Name: "summary", Version: 2, Makes: "summary", Spec: spec{},
 	Help: "Tabulates the metrics of gathered stages, and tests them against a reference over their folds or items.",
 	Results: []workflow.Result{
 		{Name: "summary.tsv", Help: "a row for each stage and combination: its parameters and metrics"},
@@ -22,7 +22,7 @@ var Type = &workflow.Type{
 }
 
 type spec struct {
-	Results workflow.Input `in:"results" kinds:"any" list:"true" help:"stages with metrics"`
+	Results workflow.Input `in:"results" kinds:"any" list:"true" traced:"true" help:"stages with metrics"`
 	Test    string         `with:"test" default:"t" oneof:"t,wilcoxon" help:"the paired test"`
 	outcomes.Pairing
 }
