@@ -1,6 +1,7 @@
 package stages_test
 
 import (
+	"compress/gzip"
 	"fmt"
 	"io"
 	"maps"
@@ -94,6 +95,41 @@ func TestGEO2KEGG(t *testing.T) {
 	for id, want := range map[string][2]float64{"ranked_scores/ranked_method=andes": {0.338, 27}, "ranked_scores/ranked_method=gsea": {0.309, 27}, "list_scores/list_method=hypergeometric": {0.385, 16}} {
 		if m := r.metrics(id); math.Abs(m["mean_auprc"]-want[0]) > 0.015 || m["queries"] != want[1] {
 			t.Errorf("%s: %v", id, m)
+		}
+	}
+}
+
+func TestMatchedPathwaysAndTermsPassTheFDR(t *testing.T) {
+	pairs := golden.Read(t, golden.RealData(t, "human/gene_sets/matched_pair.txt.gz"), func(_ string, r io.Reader) ([]byte, error) {
+		text, err := gzip.NewReader(r)
+		golden.Must(t, err)
+		return io.ReadAll(text)
+	})
+	r := onRealData(t, "uses: andes.compare, in: {embedding: DATA/human/netmf128.tsv.gz, sets: DATA/human/gene_sets/KEGG_CPDB.gmt.gz, against: DATA/human/gene_sets/hsa_experimental_eval_BP_propagated.gmt.gz}, with: {top: 9999, explain: 0}")
+	rates, passed := column(t, r.path("s/matches.tsv"), "fdr", "set", "against"), 0
+	for line := range strings.Lines(string(pairs)) {
+		if rate, listed := rates[strings.Join(strings.Fields(line), " ")]; listed && rate <= 0.05 {
+			passed++
+		}
+	}
+	if passed < 47 { // as many as under the paper's null
+		t.Errorf("%d of the 54 matched pairs pass", passed)
+	}
+}
+
+func TestNoPairOfARandomCollectionPassesTheFDR(t *testing.T) {
+	rng, file := rand.New(rand.NewPCG(1, 0)), filepath.Join(t.TempDir(), "random.gmt")
+	genes := golden.Matrix(t, "andes/embedding.tsv").RowNames
+	var sets strings.Builder
+	for set := range 2000 {
+		rng.Shuffle(len(genes), func(i, j int) { genes[i], genes[j] = genes[j], genes[i] })
+		fmt.Fprintf(&sets, "%d\t\t%s\n", set, strings.Join(genes[:10+set%30], "\t"))
+	}
+	golden.Must(t, os.WriteFile(file, []byte(sets.String()), 0o666))
+	for _, sides := range []string{"sets: @, against: ./andes/b.gmt", "against: @, sets: ./andes/b.gmt"} {
+		r := runWorkflow(t, "stages: {s: {uses: andes.compare, in: {embedding: ./andes/embedding.tsv, "+strings.Replace(sides, "@", file, 1)+"}, with: {explain: 0}}}")
+		if m := r.metrics("s"); m["tests"] != 12_000 || m["significant"] != 0 {
+			t.Errorf("%s: %v", sides, m)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 // Compare is the stage type andes.compare.
 var Compare = &workflow.Type{
-	Name: "andes.compare", Version: 3, Makes: "comparison", Spec: compare{},
+	Name: "andes.compare", Version: 4, Makes: "comparison", Spec: compare{},
 	Help: "Scores every gene set or list of one input against every set of another, by how near their genes lie in an embedding.",
 	Results: []workflow.Result{
 		{Name: "matches.tsv", Help: "each set's top matches, or all for a lone query: set, against, description, size, against_size, overlap, score, z, p, fdr"},
@@ -38,7 +38,7 @@ type compare struct {
 	Similarity        string         `with:"similarity" default:"cosine" oneof:"cosine,pearson,euclidean,jaccard,heat,exponential,degree" help:"of two genes: the first three in an embedding, the others in a network"`
 	TopK              float64        `with:"top_k" default:"0" min:"0" max:"100" help:"for best_match, average this percentage of each gene's matches, in place of taking the best"`
 	RemoveOverlap     bool           `with:"remove_overlap" default:"false" help:"drop each set's genes from the against set; a pair with fewer than min_size left is NA"`
-	Draws             int            `with:"draws" default:"1000" min:"10" max:"1000000" help:"the number of random pairs of sets, and of random lists for each query"`
+	Draws             int            `with:"draws" default:"1000" min:"10" max:"1000000" help:"the number of random pairs of sets for z, and of random lists for each query"`
 	FDR               float64        `with:"fdr" default:"0.05" min:"0" max:"1" help:"the cut-off for the genes of a table of differential expression"`
 	MinQuery          int            `with:"min_query" default:"1" min:"1" help:"leave out query lists with fewer genes"`
 	Top               int            `with:"top" default:"10" min:"1" help:"the matches to list for each set"`
@@ -98,6 +98,7 @@ func (c compare) load(job *workflow.Job) (results, error) {
 	}
 	r := results{universe: u, a: a, b: b, Comparison: andes.Comparison{
 		A: a.Side, B: b.Side, Method: c.Method, TopPercent: c.TopK, RemoveOverlap: c.RemoveOverlap, MinSize: c.MinSize, Draws: c.Draws, Seed: c.Seed,
+		HasLists: a.queries || b.queries,
 	}}
 	if r.Orthologs, err = c.readOrthologs(u, a, b); err != nil {
 		return results{}, err

@@ -53,7 +53,7 @@ func (r results) ofLevels() significance {
 			counts[level] = count
 		}
 	}
-	return byStrength(counts, func(i, j int) andes.Level { return r.Levels[i][j] }, func(level andes.Level) float64 { return level.P(r.Draws) })
+	return byStrength(counts, func(i, j int) andes.Level { return r.Levels[i][j] }, andes.Level.P)
 }
 
 func (r results) ofOverlaps() significance {

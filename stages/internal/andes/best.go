@@ -64,6 +64,13 @@ func (m matcher) bestMatches(loop linalg.Loop, best linalg.Matrix, sets [][]int3
 		top := topMeans{percent: m.percent}
 		for i, set := range members {
 			out := best.Row(i)[from:to]
+			if m.percent == 100 {
+				clear(out)
+				for _, member := range set {
+					simd.Axpy(out, strip.Row(int(member)), 1/float32(len(set)))
+				}
+				continue
+			}
 			if topCount(len(set), m.percent) > 1 {
 				for j := range out {
 					out[j] = float32(top.of(strip.Data[j:], set, strip.RowStep))
@@ -93,55 +100,4 @@ func (m matcher) eachBest(loop linalg.Loop, sets [][]int32, genes []int32, visit
 		}
 	}
 	return nil
-}
-
-// addBestMatches adds to cell (i, j) the best matches of others[i]'s genes in sets[j].
-func (m matcher) addBestMatches(loop linalg.Loop, sums linalg.Matrix, others, sets [][]int32) error {
-	pool := Union(others...)
-	// A panel has a row for each gene, with its best matches in some sets, and below those a row for each of the others to add up its own.
-	starts, offsets := []int32{0}, []int32{}
-	for _, members := range pool.places(others...) {
-		for _, member := range members {
-			offsets = append(offsets, member*simd.PanelCols)
-		}
-		starts = append(starts, int32(len(offsets)))
-	}
-	ones := slices.Repeat([]float32{1}, len(offsets))
-	return m.eachBest(loop, sets, pool, func(first int, best linalg.Matrix) error {
-		return linalg.Blocks(loop, best.Rows, simd.PanelCols, func(from, to int) {
-			panel, release := borrow(len(pool)+len(others), simd.PanelCols)
-			defer release()
-			totals := panel.RowRange(len(pool), panel.Rows)
-			totals.Clear()
-			panel.RowRange(0, len(pool)).ColRange(0, to-from).CopyFrom(best.RowRange(from, to).T())
-			simd.Sweep(panel.Data, len(pool), starts, offsets, ones, new([simd.PanelCols]float32), 0, 0)
-			out := sums.ColRange(first+from, first+to)
-			for i := range others {
-				for j, v := range totals.Row(i)[:out.Cols] {
-					out.Data[i*out.RowStep+j*out.ColStep] += v
-				}
-			}
-		})
-	})
-}
-
-// sumBestMatches finds each gene's best match in each set once. A pair's score is then two sums.
-func (c Comparison) sumBestMatches(loop linalg.Loop, sums linalg.Matrix) error {
-	m := matcher{c.Space, c.TopPercent}
-	if err := m.addBestMatches(loop, sums, c.A.Sets, c.B.Sets); err != nil {
-		return err
-	}
-	if !slices.EqualFunc(c.A.Sets, c.B.Sets, slices.Equal) {
-		return m.addBestMatches(loop, sums.T(), c.B.Sets, c.A.Sets)
-	}
-	// A collection against itself: the other direction is the transpose.
-	return linalg.Blocks(loop, sums.Rows, simd.PanelCols, func(from, to int) {
-		for j := range to {
-			row, column := sums.Row(j)[:to], sums.Data[j:]
-			for i := max(from, j); i < to; i++ {
-				both := row[i] + column[i*sums.RowStep]
-				row[i], column[i*sums.RowStep] = both, both
-			}
-		}
-	})
 }

@@ -1,6 +1,8 @@
 package andes
 
 import (
+	"cmp"
+	"fmt"
 	"io"
 	"math"
 	"math/rand/v2"
@@ -12,7 +14,7 @@ import (
 	"github.com/pollux/pollux/stages/internal/geneset"
 	"github.com/pollux/pollux/stages/internal/golden"
 	"github.com/pollux/pollux/stages/internal/linalg"
-	"github.com/pollux/pollux/stages/internal/stats"
+	"github.com/pollux/pollux/stages/internal/network"
 	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/stages/internal/vectors"
 )
@@ -94,48 +96,100 @@ func madeUpTrial() trial {
 
 func humanTrial(t *testing.T) trial {
 	m := golden.Read(t, golden.RealData(t, "human/netmf128.tsv.gz"), func(name string, r io.Reader) (table.Matrix, error) { return vectors.Read(name, r, nil) })
-	match, err := geneset.MatchGenes(golden.Read(t, golden.RealData(t, "human/gene_sets/KEGG_CPDB.gmt.gz"), geneset.ReadGMT), m.RowNames, new(geneid.Table))
-	golden.Must(t, err)
 	e, _ := NewEmbedding(m.Values, "cosine")
-	background := Union(match.Members...)
-	return trial{e, Side{slices.DeleteFunc(match.Members, func(set []int32) bool { return len(set) < 10 || len(set) > 300 }), background}, 300}
+	return trial{e, kegg(t, m.RowNames), 300}
 }
 
-// pairs compares so many random sets with as many, for each seed. normal is of z's normal tail.
-func (tr trial) pairs(t *testing.T, c Comparison, sets, seeds int) (ours, normal census) {
+func kegg(t *testing.T, genes []string) Side {
+	match, err := geneset.MatchGenes(golden.Read(t, golden.RealData(t, "human/gene_sets/KEGG_CPDB.gmt.gz"), geneset.ReadGMT), genes, new(geneid.Table))
+	golden.Must(t, err)
+	background := Union(match.Members...)
+	return Side{slices.DeleteFunc(match.Members, func(set []int32) bool { return len(set) < 10 || len(set) > 300 }), background}
+}
+
+// pairs counts the p-values of so many random sets, for each seed, in the place of either side that c lacks.
+func (tr trial) pairs(t *testing.T, c Comparison, sets, seeds int) (ps census) {
 	for seed := range seeds {
-		rng := rand.New(rand.NewPCG(uint64(seed), 1))
-		c.Space, c.A, c.B, c.MinSize, c.Draws, c.Seed = tr.Embedding, tr.randomSets(rng, sets), tr.randomSets(rng, sets), 10, 1000, seed
+		c := c
+		for i, side := range []*Side{&c.A, &c.B} {
+			if side.Sets == nil {
+				*side = tr.randomSets(rand.New(rand.NewPCG(uint64(2*seed+i), 1)), sets)
+			}
+		}
+		c.Space, c.MinSize, c.Draws = cmp.Or(c.Space, Space(tr.Embedding)), 10, 10 // p takes no draws
 		r, err := c.Run(linalg.Serial)
 		golden.Must(t, err)
-		for i, levels := range r.Levels {
-			for j, level := range levels {
-				if level != NoLevel {
-					ours.add(level.P(c.Draws))
-					normal.add(stats.NormalTail(float64(r.Z.At(i, j))))
-				}
+		for _, level := range slices.Concat(r.Levels...) {
+			if level != NoLevel {
+				ps.add(level.P())
 			}
 		}
 	}
-	return ours, normal
+	return ps
 }
 
-// checkPairs takes fewer sets for the slower methods.
+// checkPairs has random sets on either side, and on both. It takes fewer for the slower methods.
 func (tr trial) checkPairs(t *testing.T, sets, seeds int) {
-	ours, normal := tr.pairs(t, Comparison{Method: BestMatch}, sets, seeds)
-	ours.check(t, "best match", false)
-	t.Logf("its normal tail: %.2f", normal.rates())
-	if slices.Max(normal.rates()) < 3 {
-		t.Error("z's normal tail would do here, so this trial shows nothing")
+	for _, method := range []struct {
+		name string
+		Comparison
+		sets int
+	}{
+		{"best match", Comparison{Method: BestMatch}, sets},
+		{"top 10%", Comparison{Method: BestMatch, TopPercent: 10}, sets / 8},
+		{"without the overlap", Comparison{Method: BestMatch, RemoveOverlap: true}, sets / 8},
+		{"corrected t", Comparison{Method: CorrectedT}, sets / 8},
+	} {
+		tr.checkSides(t, method.name, method.Comparison, method.sets, seeds)
 	}
-	ours, _ = tr.pairs(t, Comparison{Method: BestMatch, TopPercent: 10}, sets/6, seeds/2)
-	ours.check(t, "top 10%", false)
-	// This null keeps the chance overlaps that the scores lose.
-	ours, _ = tr.pairs(t, Comparison{Method: BestMatch, RemoveOverlap: true}, sets/3, seeds/2)
-	ours.check(t, "without the overlap", true)
-	// And this one leans to the left.
-	ours, _ = tr.pairs(t, Comparison{Method: CorrectedT}, sets/3, seeds/2)
-	ours.check(t, "corrected t", true)
+}
+
+func (tr trial) checkSides(t *testing.T, name string, c Comparison, sets, seeds int) {
+	for _, sides := range []struct {
+		name string
+		a, b Side
+		sets int
+	}{{"random against real", Side{}, tr.real, sets}, {"real against random", tr.real, Side{}, sets}, {"random against random", Side{}, Side{}, sets / 4}} {
+		c.A, c.B = sides.a, sides.b
+		ps := tr.pairs(t, c, sides.sets, seeds)
+		ps.check(t, name+", "+sides.name, true)
+		if rate := ps.rates()[1]; rate < 0.05 {
+			t.Errorf("%s, %s: p is at most 0.05 only %.2f times as often as it should be", name, sides.name, rate)
+		}
+	}
+}
+
+// madeUpNetwork has edges within madeUpTrial's clusters, and to hubs.
+func madeUpNetwork() *network.Graph {
+	const n = 1000
+	rng, b := rand.New(rand.NewPCG(1, 6)), new(network.Builder)
+	for i := range n {
+		for _, to := range []int{(i + clusters*(1+rng.IntN(10))) % n, int(math.Pow(n, rng.Float64()))} {
+			b.Add(fmt.Sprintf("%03d", i), fmt.Sprintf("%03d", to), 1)
+		}
+	}
+	return b.Build().Graph()
+}
+
+func humanNetwork(t *testing.T) *network.Graph {
+	return golden.Read(t, golden.RealData(t, "human/networks/bio-pathways-network.csv.gz"), func(name string, r io.Reader) (*network.Graph, error) {
+		var b network.Builder
+		err := table.ReadColumns(name, r, []string{"Gene 1", "Gene 2"}, func(_ *table.Reader, genes []string) error {
+			b.Add(genes[0], genes[1], 1)
+			return nil
+		})
+		return b.Build().Graph(), err
+	})
+}
+
+// checkNetwork is of similarities that are near zero but for a few, the hardest kind for a smooth tail.
+func (tr trial) checkNetwork(t *testing.T, g *network.Graph, sets int) {
+	for _, similarity := range []string{"jaccard", "heat", "exponential", "degree"} {
+		space, err := NewGraphSpace(linalg.Serial, g, similarity, tr.real.Background, tr.real.Background)
+		golden.Must(t, err)
+		ps := tr.pairs(t, Comparison{Space: space, Method: BestMatch, B: tr.real}, sets, 1)
+		ps.check(t, similarity+", random against real", true)
+	}
 }
 
 // checkLists scores random lists against the real sets.
@@ -214,7 +268,8 @@ func (tr trial) checkRankings(t *testing.T, rankings, draws int, radius float32)
 
 func TestPValuesAreCalibrated(t *testing.T) {
 	tr := madeUpTrial()
-	tr.checkPairs(t, 900, 4)
+	tr.checkPairs(t, 4000, 2)
+	tr.checkNetwork(t, madeUpNetwork(), 2000)
 	tr.checkLists(t, BestMatch, 60, 100)
 	tr.checkOverlaps(t, 2000)
 	tr.checkRankings(t, 40, 200, 0.2)
@@ -223,11 +278,14 @@ func TestPValuesAreCalibrated(t *testing.T) {
 func TestPValuesAreCalibratedOnTheHumanEmbedding(t *testing.T) {
 	tr := humanTrial(t)
 	if os.Getenv("POLLUX_FULL") == "" {
-		ours, _ := tr.pairs(t, Comparison{Method: BestMatch}, 2000, 3)
-		ours.check(t, "best match", false)
+		tr.checkSides(t, "best match", Comparison{Method: BestMatch}, 4000, 1)
 		return
 	}
-	t.Run("pairs", func(t *testing.T) { tr.checkPairs(t, 2000, 8) })
+	t.Run("pairs", func(t *testing.T) { tr.checkPairs(t, 12_000, 4) })
+	t.Run("network", func(t *testing.T) {
+		g := humanNetwork(t)
+		trial{real: kegg(t, g.Genes), most: tr.most}.checkNetwork(t, g, 10_000)
+	})
 	t.Run("lists", func(t *testing.T) { tr.checkLists(t, BestMatch, 100, 1000) })
 	t.Run("overlaps", func(t *testing.T) { tr.checkOverlaps(t, 20_000) })
 	t.Run("rankings", func(t *testing.T) { tr.checkRankings(t, 32, 200, 0.1) })

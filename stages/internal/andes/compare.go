@@ -36,6 +36,8 @@ type Comparison struct {
 	RemoveOverlap bool
 	MinSize       int
 	Draws, Seed   int
+	// HasLists says that a side is lists, whose p-values are ListPValues. Otherwise each set lies within its background.
+	HasLists bool
 	// Orthologs has, for a gene of A, the genes of B that overlap with it besides itself.
 	Orthologs map[int32][]int32
 }
@@ -59,7 +61,7 @@ func (c Comparison) HasNull() bool { return c.Method == BestMatch || c.Method ==
 // A Result has a row for each set of A, and a column for each of B. NaN is no value.
 type Result struct {
 	Scores linalg.Matrix
-	// Z and Levels are empty for a method without a null.
+	// Z and Levels are empty for a method without a null, and Levels also with lists.
 	Z      linalg.Matrix
 	Levels [][]Level
 }
@@ -71,17 +73,24 @@ func (c Comparison) Run(loop linalg.Loop) (r Result, err error) {
 		return r, err
 	}
 	if !c.HasNull() {
-		r.Scores, err = c.score(loop, totals, nil)
+		r.Scores, err = c.score(loop, totals, nil, nil)
 		return r, err
 	}
 	null, err := c.drawNull(loop, totals)
 	if err != nil {
 		return r, err
 	}
-	r.Z, r.Levels = linalg.New(len(c.A.Sets), len(c.B.Sets)), make([][]Level, len(c.A.Sets))
-	r.Scores, err = c.score(loop, totals, func(i int, scores []float32, sizes []int) {
-		r.Levels[i] = make([]Level, len(scores))
-		null.judge(r.Z.Row(i), r.Levels[i], scores, len(c.A.Sets[i]), sizes)
+	r.Z = linalg.New(len(c.A.Sets), len(c.B.Sets))
+	if !c.HasLists {
+		r.Levels = slices.Collect(slices.Chunk(make([]Level, r.Z.Rows*r.Z.Cols), r.Z.Cols))
+	}
+	r.Scores, err = c.score(loop, totals, r.Levels, func(i int, scores []float32, sizes []int) {
+		null.standardise(r.Z.Row(i), scores, len(c.A.Sets[i]), sizes)
+		for j, z := range r.Z.Row(i) {
+			if math.IsNaN(float64(z)) && r.Levels != nil {
+				r.Levels[i][j] = NoLevel
+			}
+		}
 	})
 	return r, err
 }
@@ -89,8 +98,8 @@ func (c Comparison) Run(loop linalg.Loop) (r Result, err error) {
 // A rowVisitor is given the scores of A's set i, and the size that each set of B had in them.
 type rowVisitor func(i int, scores []float32, sizes []int)
 
-// score returns the scores, and shows each row to visit, if there is one.
-func (c Comparison) score(loop linalg.Loop, totals *backgroundTotals, visit rowVisitor) (linalg.Matrix, error) {
+// score returns the scores, sets the levels, and shows each row to visit. Either of those may be nil.
+func (c Comparison) score(loop linalg.Loop, totals *backgroundTotals, levels [][]Level, visit rowVisitor) (linalg.Matrix, error) {
 	if visit == nil {
 		visit = func(int, []float32, []int) {}
 	}
@@ -98,11 +107,14 @@ func (c Comparison) score(loop linalg.Loop, totals *backgroundTotals, visit rowV
 	for j, set := range c.B.Sets {
 		sizes[j] = len(set)
 	}
-	if c.Method != BestMatch || c.RemoveOverlap {
-		return scores, c.pairByPair(loop, scores, sizes, totals, visit)
+	isSum := c.Method == BestMatch && !c.RemoveOverlap
+	if isSum || levels != nil {
+		if err := c.sumMatches(loop, scores, levels, totals); err != nil {
+			return scores, err
+		}
 	}
-	if err := c.sumBestMatches(loop, scores); err != nil {
-		return scores, err
+	if !isSum {
+		return scores, c.pairByPair(loop, scores, sizes, totals, visit)
 	}
 	return scores, loop(scores.Rows, func(i int) {
 		m, row := len(c.A.Sets[i]), scores.Row(i)

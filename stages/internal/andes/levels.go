@@ -7,73 +7,146 @@ import (
 	"github.com/pollux/pollux/stages/internal/stats"
 )
 
-// A distribution is the shifted log-normal with the mean, deviation and skewness of some random pairs' scores.
-// The best match is a sum of maxima, and leans to the right, so z's normal tail would be far too thin.
-// Under this one, (log(1 + spread·z) + σ²/2)/σ is standard normal, where σ² = log(1 + spread²).
-type distribution struct {
-	mean, inverseDeviation      float64
-	spread, inverseSigma, shift float32
-}
-
-// spreadOf solves spread³ + 3·spread = skewness.
-func spreadOf(skewness float64) float64 { return 2 * math.Sinh(math.Asinh(skewness/2)/3) }
-
-// newDistribution leans further where the scores have more excess kurtosis than such a log-normal.
-func newDistribution(m moments, skewness, kurtosis float64) distribution {
-	const (
-		// By Cornish and Fisher's expansion, a unit of kurtosis moves the point with p = 10⁻⁴ as far as this much skewness.
-		perKurtosis = 0.8
-		// Skewed the other way, it would rule out scores that do occur. This much is as good as normal.
-		leastSkewness = 0.01
-	)
-	v := math.Pow(spreadOf(skewness), 2)
-	skewness += perKurtosis * max(0, kurtosis-v*(16+v*(15+v*(6+v))))
-	spread := spreadOf(max(skewness, leastSkewness))
-	sigma := math.Sqrt(math.Log1p(spread * spread))
-	return distribution{m.mean(), m.inverseDeviation(), float32(spread), float32(1 / sigma), float32(sigma / 2)}
-}
-
-// A Level is a score's place in its null, as a standard normal value in thousandths. Unlike z, it means
-// the same for sets of any sizes. There are few enough of them to count millions of pairs by.
+// A Level is a p-value as a standard normal value, in thousandths. There are few enough of them to count millions of pairs by.
 type Level int16
 
-// NoLevel goes with a z of NaN.
-const NoLevel Level = math.MinInt16
+const (
+	// NoLevel goes with a z of NaN.
+	NoLevel     Level = math.MinInt16
+	bottomLevel Level = -math.MaxInt16
+	topLevel    Level = math.MaxInt16
+)
 
-// P is the chance that a random pair reaches the level. The null's moments come from so many draws, and far out a small
-// error in them matters, so the tail is about that of Student's t. Of the degrees of freedom, the shape takes two thirds.
-func (l Level) P(draws int) float64 {
-	freedom, v := float64(min(draws, shapeDraws))/3, float64(l)/1000
-	return stats.NormalTail(math.Copysign(math.Sqrt(freedom*math.Log1p(v*v/freedom)), v))
+// P is the p-value.
+func (l Level) P() float64 { return stats.NormalTail(float64(l) / 1000) }
+
+// A saddle is Barndorff-Nielsen's saddlepoint approximation at one mean. The chance
+// that n random values have such a mean or more is the normal tail of root·√n + shift/√n.
+type saddle struct{ root, shift float32 }
+
+func (s saddle) towards(other saddle, share float32) saddle {
+	return saddle{s.root + share*(other.root-s.root), s.shift + share*(other.shift-s.shift)}
 }
 
-// judge sets the z and the level of each score of one set of A, given its size and those of the others.
-// z is rounded to thousandths, far below the error from the draws. It is NaN if the draws all scored the same.
-func (n *null) judge(z []float32, levels []Level, scores []float32, size int, others []int) {
-	const edge = -0.999 // of the distribution, below which p is 1
-	room, release := borrow(1, len(z))
-	defer release()
-	row, logs := n.rows[size], room.Row(0)
-	for j, score := range scores {
-		d := &row[n.column[others[j]]]
-		z[j] = float32(math.RoundToEven(1000*(float64(score)-d.mean)*d.inverseDeviation) * 0.001)
-		logs[j] = d.spread * z[j]
-		if logs[j] < edge {
-			logs[j] = edge
+const saddleSteps = 128
+
+// A meanTail gives the chance that a random sample of some values has a high mean, for any size of sample and with no draws.
+// Step k is at mean + k²/scale, as a few outliers among the values bend the curve most near their mean.
+type meanTail struct {
+	mean, scale float32
+	steps       [saddleSteps + 2]saddle
+}
+
+// A sampleSize has what a meanTail needs of one.
+type sampleSize struct{ inverse, root, inverseRoot float32 }
+
+// newSampleSize counts a sample without replacement as the larger one with replacement whose mean varies as much.
+func newSampleSize(n, of int) sampleSize {
+	root := math.Sqrt(float64(n) * float64(of-1) / float64(of-n))
+	return sampleSize{1 / float32(n), float32(root), float32(1 / root)}
+}
+
+// level is that of a sample with this sum. One that is no better than average has p = 1.
+func (t *meanTail) level(sum float32, n sampleSize) Level {
+	square := (sum*n.inverse - t.mean) * t.scale
+	if !(square > 0) {
+		return bottomLevel
+	}
+	at := float32(math.Sqrt(float64(square)))
+	step := min(int(at), saddleSteps)
+	s := t.steps[step].towards(t.steps[step+1], at-float32(step))
+	return Level(max(int(bottomLevel), min(int(topLevel), int(1000*(s.root*n.root+s.shift*n.inverseRoot)))))
+}
+
+// fit tilts the values ever more towards the highest, and fills in the steps that their mean passes.
+func (t *meanTail) fit(values []float32) {
+	const firstTilt, growth, lastTilt = 0.25, 1.15, 2000
+	*t = meanTail{}
+	h, low, width := newHistogram(values)
+	if width == 0 {
+		return
+	}
+	mean, _ := h.tilted(0)
+	t.mean, t.scale = low+width*float32(mean), saddleSteps*saddleSteps/(width*float32(1-mean))
+	step, before, last := 0, mean, saddle{}
+	for tilt := firstTilt; tilt < lastTilt && before < h.highest()-1e-4; tilt *= growth {
+		reached, next := h.tilted(tilt)
+		if step == 0 {
+			last.shift = next.shift
+		}
+		for ; step <= saddleSteps; step++ {
+			at := mean + (1-mean)*float64(step*step)/(saddleSteps*saddleSteps)
+			if at >= reached {
+				break
+			}
+			t.steps[step] = last.towards(next, float32((at-before)/(reached-before)))
+		}
+		before, last = reached, next
+	}
+	for ; step < len(t.steps); step++ {
+		t.steps[step] = last
+	}
+}
+
+const bins = 128
+
+// A histogram has the share and the mean of the values in each bin that has any. They are scaled to run from 0 to 1.
+type histogram struct {
+	shares, means []float32
+	room          *[bins]float32
+}
+
+// newHistogram also returns the least value and the range, which is 0 if they differ by no more than rounding.
+func newHistogram(values []float32) (h histogram, low, width float32) {
+	low, high := values[0], values[0]
+	for _, v := range values {
+		if v < low {
+			low = v
+		}
+		if v > high {
+			high = v
 		}
 	}
-	simd.Log1p(logs)
-	for j, log := range logs {
-		d := &row[n.column[others[j]]]
-		switch level := 1000 * (log*d.inverseSigma + d.shift); {
-		case math.IsNaN(float64(z[j])):
-			levels[j] = NoLevel
-		case level > math.MaxInt16:
-			levels[j] = math.MaxInt16
-		case level < -math.MaxInt16:
-			levels[j] = -math.MaxInt16
-		default:
-			levels[j] = Level(level)
+	if high-low <= 1e-5*max(high, -low, 1e-20) {
+		return h, low, 0
+	}
+	var all [bins]struct{ count, sum float32 }
+	scale := (bins - 1) / (high - low)
+	for _, v := range values {
+		at := (v - low) * scale
+		bin := &all[uint(int(at))%bins]
+		bin.count, bin.sum = bin.count+1, bin.sum+at
+	}
+	h = histogram{make([]float32, 0, bins), make([]float32, 0, bins), new([bins]float32)}
+	for _, bin := range all {
+		if bin.count > 0 {
+			h.shares, h.means = append(h.shares, bin.count/float32(len(values))), append(h.means, bin.sum/bin.count/(bins-1))
 		}
 	}
+	return h, low, high - low
+}
+
+func (h histogram) highest() float64 { return float64(h.means[len(h.means)-1]) }
+
+// tilted returns the mean once each value x is weighted by exp(tilt·x), and the saddle there.
+func (h histogram) tilted(tilt float64) (mean float64, s saddle) {
+	weights, top := h.room[:len(h.means)], h.means[len(h.means)-1]
+	for i, x := range h.means {
+		weights[i] = float32(tilt) * (x - top)
+	}
+	simd.Exp(h.room[:])
+	var total, sum, squares, cubes float64
+	for i, weight := range weights {
+		w, x := float64(weight*h.shares[i]), float64(h.means[i]-top)
+		total, sum, squares, cubes = total+w, sum+w*x, squares+w*x*x, cubes+w*x*x*x
+	}
+	mean = sum / total
+	variance := squares/total - mean*mean
+	third := cubes/total - mean*(3*variance+mean*mean)
+	root := math.Sqrt(2 * (tilt*mean - math.Log(total)))
+	// A set's own genes stand far above the rest, so a sum rises in jumps, and the smooth formula would give too small a p.
+	// This is the formula for a lattice, whose jump is between the two values that would have the same variance and skewness.
+	jump := math.Sqrt(third*third/(variance*variance) + 4*variance)
+	spread := -math.Expm1(-tilt*jump) / jump * math.Sqrt(variance)
+	return mean + float64(top), saddle{float32(root), float32(math.Log(max(spread/root, 0.01)) / root)}
 }

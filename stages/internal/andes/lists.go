@@ -59,7 +59,7 @@ func (c Comparison) scoreLists(loop linalg.Loop, count int, inB bool, draw func(
 	if err != nil {
 		return linalg.Matrix{}, err
 	}
-	scores, err := c.score(loop, totals, nil)
+	scores, err := c.score(loop, totals, nil, nil)
 	if inB {
 		scores = scores.T()
 	}

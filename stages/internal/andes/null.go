@@ -1,40 +1,43 @@
 package andes
 
 import (
+	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/random"
 )
 
-// A null has the distribution of random pairs' scores, by the two sizes.
+// A null has the distribution of random pairs' scores, by the two sizes. It gives z, but not p: one tight set is enough to reject it.
 type null struct {
 	rows   [][]distribution // by the size of A's set
 	column []int            // in a row, by the size of B's
 }
 
-// newNull takes each shape from the rungs around its sizes. From one cell's draws alone, it would err by more than most cells depart from normal.
+type distribution struct{ mean, inverseDeviation float64 }
+
 func newNull(t *tally) *null {
 	n := &null{make([][]distribution, slices.Max(t.sizesA)+1), make([]int, slices.Max(t.sizesB)+1)}
-	skewnesses, kurtoses, weightsB := t.onRungs(stat.Skew), t.onRungs(stat.ExKurtosis), make([][]float64, len(t.sizesB))
 	for k, size := range t.sizesB {
-		n.column[size], weightsB[k] = k, t.ladderB.weights(size)
+		n.column[size] = k
 	}
 	for i, size := range t.sizesA {
-		skewness, kurtosis := make([]float64, len(t.ladderB)), make([]float64, len(t.ladderB))
-		for rung, weight := range t.ladderA.weights(size) {
-			floats.AddScaled(skewness, weight, skewnesses[rung])
-			floats.AddScaled(kurtosis, weight, kurtoses[rung])
-		}
-		n.rows[size] = make([]distribution, len(t.sizesB))
-		for k, p := range t.row(i) {
-			n.rows[size][k] = newDistribution(t.moments(p), floats.Dot(skewness, weightsB[k]), floats.Dot(kurtosis, weightsB[k]))
+		for _, p := range t.row(i) {
+			m := t.moments(p)
+			n.rows[size] = append(n.rows[size], distribution{m.mean(), m.inverseDeviation()})
 		}
 	}
 	return n
+}
+
+// standardise sets the z of each score of one set of A, given its size and those of the others.
+// z is rounded to thousandths, far below the error from the draws. It is NaN if the draws all scored the same.
+func (n *null) standardise(z, scores []float32, size int, others []int) {
+	row := n.rows[size]
+	for j, score := range scores {
+		d := row[n.column[others[j]]]
+		z[j] = float32(math.RoundToEven(1000*(float64(score)-d.mean)*d.inverseDeviation) * 0.001)
+	}
 }
 
 // drawNull scores each draw at every pair of sizes at once, through its prefixes.
@@ -46,6 +49,8 @@ func (c Comparison) drawNull(loop linalg.Loop, totals *backgroundTotals) (*null,
 		for size := max(1, c.MinSize); size < mostB; size++ {
 			sizesB = append(sizesB, size)
 		}
+		slices.Sort(sizesB)
+		sizesB = slices.Compact(sizesB)
 	}
 	if e, ok := c.Space.(*Embedding); ok {
 		if err := e.tabulate(loop, c.Draws*mostA*mostB); err != nil {

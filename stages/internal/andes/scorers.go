@@ -115,6 +115,13 @@ func topScorer(block linalg.Matrix, percent float64) scorer {
 // backgroundTotals has, by gene, the moments of each side's similarities with the other side's background.
 type backgroundTotals struct{ a, b []moments }
 
+func (t *backgroundTotals) reversed() *backgroundTotals {
+	if t == nil {
+		return nil
+	}
+	return &backgroundTotals{t.b, t.a}
+}
+
 // newTotals returns nil but for the corrected t.
 func (c Comparison) newTotals(loop linalg.Loop) (*backgroundTotals, error) {
 	if c.Method != CorrectedT {
