@@ -4,6 +4,10 @@ run:
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, misspell, modernize, nilerr, revive, unconvert, unparam, usetesting]
+  exclusions:
+    rules:
+      # linalg.Device describes them once.
+      - {linters: [revive], text: "exported method [CG]PU\\."}
   settings:
     errcheck:
       # Printing goes to buffers or the terminal, and these files are only read.

@@ -358,8 +358,9 @@ func TestMaxSizeLeavesLargeLabelsOutBeforeTheTopIsTaken(t *testing.T) {
 }
 
 func TestPredictionRefusesInputsThatDoNotFit(t *testing.T) {
-	folder := folderOf(t, "net.txt", "a b\nb c\n", "l.gmt", "two\t\ta\tb\n", "other.tsv", "p 1 2\nq 2 1\n")
+	folder := folderOf(t, "net.txt", "a b\nb c\n", "l.gmt", "two\t\ta\tb\n", "other.tsv", "p 1 2\nq 2 1\n", "both.tsv", "gene joint1\na 1\nb 2\n")
 	for stage, want := range map[string]string{
+		"uses: predict, in: {embedding: DIR/both.tsv, labels: DIR/l.gmt}":                "has two species",
 		"uses: predict, in: {networks: n, labels: DIR/l.gmt}":                            "set model to kernel",
 		"uses: predict, in: {labels: DIR/l.gmt}, with: {model: kernel}":                  "give the input networks",
 		"uses: predict, in: {networks: n, labels: DIR/l.gmt}, with: {model: kernel}":     "too few for 5 folds",
@@ -373,7 +374,9 @@ func TestPredictionRefusesInputsThatDoNotFit(t *testing.T) {
 	}
 }
 
-func TestYeastKernelBeatsThePaper(t *testing.T) {
+func TestYeastKernelBeatsThePaper(t *testing.T) { onEachDevice(t, testYeastKernelBeatsThePaper) }
+
+func testYeastKernelBeatsThePaper(t *testing.T, l *lab) {
 	longTrial(t)
 	const source = `
 params: {networks: {type: path}, labels: {type: path}, seed: 1}
@@ -382,7 +385,7 @@ stages:
   networks: {uses: networks, in: {files: $networks}}
   predict:  {uses: predict,  in: {networks: networks, labels: $labels}, with: {model: kernel, seed: $seed}}
 `
-	l, networks, labels := newLab(t), "networks="+golden.RealData(t, "yeast/networks"), golden.RealData(t, "yeast/go.gmt.gz")
+	networks, labels := "networks="+golden.RealData(t, "yeast/networks"), golden.RealData(t, "yeast/go.gmt.gz")
 	r, means := l.mustRun(source, networks, "labels="+labels), map[string]float64{}
 	for seed := range 3 {
 		stage := fmt.Sprint("predict/seed=", seed+1)

@@ -14,8 +14,10 @@ import (
 	"github.com/pollux/pollux/stages/internal/table"
 )
 
-func TestGoldenGemini(t *testing.T) {
-	r := runWorkflow(t, `
+func TestGoldenGemini(t *testing.T) { onEachDevice(t, testGoldenGemini) }
+
+func testGoldenGemini(t *testing.T, l *lab) {
+	r := l.mustRun(`
 params: {moment: kurtosis}
 sweep: {moment: [mean, variance, skewness, kurtosis]}
 stages:
@@ -89,8 +91,10 @@ func TestJobsDoNotChangeTheBytes(t *testing.T) {
 	}
 }
 
-func TestYeastMashupEigenvalues(t *testing.T) {
-	r := runWorkflow(t, `
+func TestYeastMashupEigenvalues(t *testing.T) { onEachDevice(t, testYeastMashupEigenvalues) }
+
+func testYeastMashupEigenvalues(t *testing.T, l *lab) {
+	r := l.mustRun(`
 params: {data: {type: path}}
 stages:
   networks:   {uses: networks,   in: {files: $data}}
@@ -114,10 +118,12 @@ stages:
 }
 
 // The scores depend on which networks mixup happens to draw, so the bounds are on the mean over seeds.
-func TestYeastGeminiPredictsFunction(t *testing.T) {
+func TestYeastGeminiPredictsFunction(t *testing.T) { onEachDevice(t, testYeastGeminiPredictsFunction) }
+
+func testYeastGeminiPredictsFunction(t *testing.T, l *lab) {
 	longTrial(t)
 	source, _ := configs.Workflow("gemini")
-	r := runWorkflow(t, source+"sweep: {seed: [1, 2, 3, 4, 5]}", "networks="+golden.RealData(t, "yeast/networks"), "labels="+golden.RealData(t, "yeast/go.gmt.gz"))
+	r := l.mustRun(source+"sweep: {seed: [1, 2, 3, 4, 5]}", "networks="+golden.RealData(t, "yeast/networks"), "labels="+golden.RealData(t, "yeast/go.gmt.gz"))
 	for metric, least := range map[string]float64{"max_f1": 0.595, "micro_auprc": 0.63, "macro_auprc": 0.335} {
 		var values []float64
 		for seed := range 5 {

@@ -1,15 +1,18 @@
 package stages
 
 import (
-	"errors"
-
+	"github.com/pollux/pollux/stages/internal/cuda"
 	"github.com/pollux/pollux/workflow"
 )
 
-// OpenGPU loads the driver and cuBLAS.
+// OpenGPU loads the driver and cuBLAS. Its error says what is missing.
 func OpenGPU() (workflow.GPU, error) {
-	return workflow.GPU{}, errors.New("this program has no GPU back end")
+	card, err := cuda.Open()
+	if err != nil {
+		return workflow.GPU{}, err
+	}
+	return workflow.GPU{Name: card.Name, Memory: card.Free}, nil
 }
 
 // GPUName names this machine's GPU, or is "" if it has none.
-func GPUName() string { return "" }
+func GPUName() string { return cuda.Name() }

@@ -45,16 +45,22 @@ func gemini(b *bench) {
 	row(data+": edge lists to the Gemini embedding, empty cache", run("embedding"),
 		"PyTorch, projected from 8 networks", b.peer("gemini.py", "embed", networks, b.path("peer.tsv"), "--sample", "8").Projected)
 
-	ours, epochs := run(), 0.0
-	folds, err := os.ReadFile(b.path("results/predict/folds.tsv"))
-	check(err)
-	for _, line := range strings.Split(strings.TrimSpace(string(folds)), "\n")[1:] {
-		epochs += number(strings.Fields(line)[2])
-	}
+	ours := run()
+	epochs := b.epochs()
 	theirs := b.peer("gemini.py", "predict", b.path("results/embedding/embedding.tsv"), labels, "--folds", "1")
 	row(fmt.Sprintf("%s: `predict`, five folds, %.0f epochs", data, epochs), ours, "PyTorch, one fold scaled to as many epochs", theirs.Total*epochs/float64(max(1, theirs.Epochs)))
 
 	row(data+": the same run again", median(func() measurement { return run() }), "", 0)
 	ours = run("embedding", "--set", "dim=100")
 	row(fmt.Sprintf("%s: the embedding again with `dim` 100 (tasks run: %d)", data, ours.stage("embedding").Tasks.Ran), ours, "", 0)
+}
+
+// epochs adds up those of the last run's folds.
+func (b *bench) epochs() (total float64) {
+	folds, err := os.ReadFile(b.path("results/predict/folds.tsv"))
+	check(err)
+	for _, line := range strings.Split(strings.TrimSpace(string(folds)), "\n")[1:] {
+		total += number(strings.Fields(line)[2])
+	}
+	return total
 }

@@ -112,18 +112,10 @@ func (b *bench) eachCached(visit func(path string, info fs.FileInfo)) {
 
 // watchDisk returns the most bytes that the cache held during a run.
 func (b *bench) watchDisk(run func() measurement) (_ measurement, peak float64) {
-	done := make(chan measurement)
-	go func() { done <- run() }()
-	for {
-		select {
-		case m := <-done:
-			return m, peak
-		case <-time.After(250 * time.Millisecond):
-			var size float64
-			b.eachCached(func(_ string, info fs.FileInfo) { size += float64(info.Size()) })
-			peak = max(peak, size)
-		}
-	}
+	return watch(run, 250*time.Millisecond, func() (size float64) {
+		b.eachCached(func(_ string, info fs.FileInfo) { size += float64(info.Size()) })
+		return size
+	})
 }
 
 // kill ends a run with SIGKILL, and returns the seconds up to its last stored task, and since.

@@ -38,6 +38,7 @@ var suites = []struct {
 	{"awkward", awkward},
 	{"human", human},
 	{"cluster", cluster},
+	{"gpu", gpu},
 }
 
 // A bench is a scratch folder and the settings from the environment.
@@ -49,8 +50,11 @@ type bench struct {
 func main() {
 	top, err := os.MkdirTemp("", "pollux-bench")
 	check(err)
-	b := bench{binary: filepath.Join(top, "pollux"), data: os.Getenv("POLLUX_DATA"), baseline: os.Getenv("POLLUX_BASELINE"), python: cmp.Or(os.Getenv("POLLUX_PYTHON"), "python3")}
-	measure("go", "build", "-o", b.binary, "./cmd/pollux")
+	b := bench{binary: os.Getenv("POLLUX_BINARY"), data: os.Getenv("POLLUX_DATA"), baseline: os.Getenv("POLLUX_BASELINE"), python: cmp.Or(os.Getenv("POLLUX_PYTHON"), "python3")}
+	if b.binary == "" {
+		b.binary = filepath.Join(top, "pollux")
+		measure("go", "build", "-o", b.binary, "./cmd/pollux")
+	}
 	fmt.Printf("%s%d cores\n\n| Work | Pollux | Peer | Ratio |\n|---|---|---|---|\n", measure(b.binary, "version").output, runtime.NumCPU())
 	for _, suite := range suites {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], suite.name) {
@@ -94,6 +98,20 @@ func measure(program string, args ...string) measurement {
 		log.Fatalf("%s: %v\n%s", cmd, err, &messages)
 	}
 	return measurement{time.Since(started).Seconds(), float64(workflow.PeakMemory(cmd.ProcessState)) / 1e6, output}
+}
+
+// watch returns the highest reading during a run.
+func watch(run func() measurement, interval time.Duration, read func() float64) (_ measurement, peak float64) {
+	done := make(chan measurement)
+	go func() { done <- run() }()
+	for {
+		select {
+		case m := <-done:
+			return m, peak
+		case <-time.After(interval):
+			peak = max(peak, read())
+		}
+	}
 }
 
 // median measures a quick command five times.

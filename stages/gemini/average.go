@@ -1,16 +1,20 @@
 package gemini
 
 import (
+	"io"
+
+	"github.com/pollux/pollux/stages/devices"
 	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/internal/diffusion"
 	"github.com/pollux/pollux/stages/internal/linalg"
+	"github.com/pollux/pollux/stages/internal/network"
 	"github.com/pollux/pollux/stages/networks"
 	"github.com/pollux/pollux/workflow"
 )
 
 // Average is the stage type embedding.average.
 var Average = &workflow.Type{
-	Name: "embedding.average", Version: 2, Makes: "embedding", Spec: average{},
+	Name: "embedding.average", Version: 3, Makes: "embedding", Spec: average{}, GPU: true,
 	Help:    "Embeds the genes from the networks' mean adjacency, by its PCA, its truncated SVD, or Mashup: the Gemini paper's baselines.",
 	Results: Embedding.Results,
 	Steps:   map[string]workflow.Step{"gram": meanGram{}, "eigenvectors": eigenvectors{}, "components": components{}},
@@ -28,16 +32,16 @@ func (a average) Split(job *workflow.Job) (*workflow.Work, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := float64(c.Size)
-	edges := min(c.Totals().Edges, c.Size*c.Size)
-	gram := &workflow.Work{Step: meanGram{a.Networks, a.Method, a.Restart}, Needs: embeddings.WithCores(workflow.Needs{
-		Memory: diffusion.GramBytes(c.Size) + diffusion.AddBytes(c.Size) + diffusion.WalkBytes(c.Size, edges),
-		Disk:   diffusion.GramBytes(c.Size), Seconds: (n*n*n*5/9 + float64(walkCost(networks.Entry{Genes: c.Size, Edges: edges}))) / costPerSecond,
-	})}
+	price, mean := pricesFor(job), networks.Entry{Genes: c.Size, Edges: min(c.Totals().Edges, c.Size*c.Size)}
+	needs := embeddings.WithCores(workflow.Needs{
+		Memory: diffusion.GramBytes(c.Size) + diffusion.AddBytes(c.Size) + price.walkBytes(mean),
+		Disk:   diffusion.GramBytes(c.Size), Seconds: (price.walk(mean) + price.gram(c.Size, c.Size)).seconds(),
+	})
+	gram := &workflow.Work{Step: meanGram{a.Networks, a.Method, a.Restart}, Needs: devices.OnGPU(job, needs, sumOnGPUBytes(c.Size, 1, c.Size), needs.Seconds)}
 	if a.Method == "mashup" {
-		return eigenWork(eigenvectors{c.Genes, a.Dim}, c.Size, a.Dim, gram)
+		return eigenWork(job, eigenvectors{c.Genes, a.Dim}, c.Size, a.Dim, gram)
 	}
-	return eigenWork(components{c.Genes, a.Dim}, c.Size, a.Dim, gram)
+	return eigenWork(job, components{c.Genes, a.Dim}, c.Size, a.Dim, gram)
 }
 
 type meanGram struct {
@@ -51,32 +55,35 @@ func (m meanGram) Run(job *workflow.Job) error {
 	if err != nil {
 		return err
 	}
-	if m.Method != "mashup" {
-		gram, err := diffusion.AdjacencyGram(job.Parallel, net, m.Method == "pca")
-		if err != nil {
-			return err
-		}
-		return job.Write(gramFile, gram.Write)
-	}
-	walk, err := diffusion.NewWalk(job.Parallel, net, len(net.Genes), m.Restart)
+	write, err := devices.Compute(job, func(dev linalg.Device) (func(io.Writer) error, error) { return m.compute(dev, net) })
 	if err != nil {
 		return err
 	}
-	gram := diffusion.NewGram(len(net.Genes))
-	if err := gram.Add(job.Parallel, diffusion.Part{Walk: walk, Positions: net.Positions(net.Genes), Share: 1}); err != nil {
-		return err
+	return job.Write(gramFile, write)
+}
+
+func (m meanGram) compute(dev linalg.Device, net *network.Network) (write func(io.Writer) error, err error) {
+	if m.Method != "mashup" {
+		gram, err := diffusion.AdjacencyGram(dev, net, m.Method == "pca")
+		return gram.Write, err
 	}
-	return job.Write(gramFile, gram.Write)
+	walk, err := diffusion.NewWalk(dev, net, len(net.Genes), m.Restart)
+	if err != nil {
+		return nil, err
+	}
+	total := diffusion.NewSum(dev, len(net.Genes))
+	err = total.Add(diffusion.Part{Walk: walk, Positions: linalg.Span(len(net.Genes)), Share: 1})
+	return total.Finish().Write, err
 }
 
 type components eigenvectors
 
 func (c components) Run(job *workflow.Job) error {
-	return writeEmbedding(job, c.Genes, func(n int) ([]float64, linalg.Matrix, error) {
+	return writeEmbedding(job, c.Genes, func(dev linalg.Device, n int) ([]float64, linalg.Matrix, error) {
 		gram := linalg.NewSymmetric(n)
 		if err := readGram(job, gram.Read); err != nil {
 			return nil, linalg.Matrix{}, err
 		}
-		return diffusion.Components(job.Parallel, gram, c.Dim)
+		return diffusion.Components(dev, gram, c.Dim)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pollux/pollux/stages/internal/diffusion"
+	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/random"
 	"github.com/pollux/pollux/stages/networks"
 	"github.com/pollux/pollux/workflow"
@@ -44,7 +45,7 @@ func SampleDistances(job *workflow.Job, member workflow.Member, seed int, visit 
 		slices.Sort(batch)
 		parts := make([]diffusion.Part, len(batch))
 		for i, network := range batch {
-			if parts[i], err = loadPart(job, c.Networks[network].File, genes, w.Restart); err != nil {
+			if parts[i], err = loadPart(job, linalg.NewCPU(job.Parallel), c.Networks[network].File, genes, w.Restart); err != nil {
 				return err
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/pollux/pollux/stages/devices"
 	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/internal/diffusion"
 	"github.com/pollux/pollux/stages/internal/linalg"
@@ -15,7 +16,7 @@ import (
 
 // Embedding is the stage type embedding.
 var Embedding = &workflow.Type{
-	Name: "embedding", Version: 2, Makes: "embedding", Spec: embedding{},
+	Name: "embedding", Version: 3, Makes: "embedding", Spec: embedding{}, GPU: true,
 	Help: "Embeds the genes by the top eigenvectors of the summed Gram matrices of the log diffusion: Mashup after rwr, Gemini after mixup.",
 	Results: []workflow.Result{
 		embeddings.Result,
@@ -34,18 +35,22 @@ func (e embedding) Split(job *workflow.Job) (*workflow.Work, error) {
 	if err != nil {
 		return nil, err
 	}
-	return eigenWork(eigenvectors{c.Genes, e.Dim}, c.Size, e.Dim, gramWork(c, w))
+	return eigenWork(job, eigenvectors{c.Genes, e.Dim}, c.Size, e.Dim, gramWork(job, c, w))
 }
 
-func eigenWork(step workflow.Step, genes, dim int, gram *workflow.Work) (*workflow.Work, error) {
+func eigenWork(job *workflow.Job, step workflow.Step, genes, dim int, gram *workflow.Work) (*workflow.Work, error) {
 	if err := embeddings.CheckDim(dim, genes); err != nil {
 		return nil, err
 	}
-	return &workflow.Work{Step: step, Parts: []*workflow.Work{gram}, Needs: embeddings.WithCores(workflow.Needs{
+	needs := embeddings.WithCores(workflow.Needs{
 		Memory:  diffusion.GramBytes(genes) + linalg.EigenBytes(genes, dim),
 		Disk:    12 * int64(genes) * int64(dim),
 		Seconds: linalg.EigenSeconds(genes, dim),
-	})}, nil
+	})
+	if bytes, seconds := linalg.WideEigenNeeds(genes, dim); bytes > 0 {
+		needs = devices.OnGPU(job, needs, bytes, seconds)
+	}
+	return &workflow.Work{Step: step, Parts: []*workflow.Work{gram}, Needs: needs}, nil
 }
 
 type eigenvectors struct {
@@ -54,12 +59,12 @@ type eigenvectors struct {
 }
 
 func (e eigenvectors) Run(job *workflow.Job) error {
-	return writeEmbedding(job, e.Genes, func(n int) ([]float64, linalg.Matrix, error) {
+	return writeEmbedding(job, e.Genes, func(dev linalg.Device, n int) ([]float64, linalg.Matrix, error) {
 		gram := diffusion.NewGram(n)
 		if err := readGram(job, gram.Read); err != nil {
 			return nil, linalg.Matrix{}, err
 		}
-		return gram.Embed(job.Parallel, e.Dim)
+		return gram.Embed(dev, e.Dim)
 	})
 }
 
@@ -67,12 +72,16 @@ func readGram(job *workflow.Job, read func(io.Reader) error) error {
 	return job.Read(job.Parts[0].File(gramFile), func(_ string, r io.Reader) error { return read(r) })
 }
 
-func writeEmbedding(job *workflow.Job, geneFile workflow.File, embed func(genes int) ([]float64, linalg.Matrix, error)) error {
+func writeEmbedding(job *workflow.Job, geneFile workflow.File, embed func(dev linalg.Device, genes int) ([]float64, linalg.Matrix, error)) error {
 	genes, err := networks.ReadGenes(job, geneFile)
 	if err != nil {
 		return err
 	}
-	values, vectors, err := embed(len(genes))
+	var values []float64
+	vectors, err := devices.Compute(job, func(dev linalg.Device) (vectors linalg.Matrix, err error) {
+		values, vectors, err = embed(dev, len(genes))
+		return vectors, err
+	})
 	if err != nil {
 		return err
 	}

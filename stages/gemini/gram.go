@@ -3,37 +3,37 @@ package gemini
 import (
 	"cmp"
 	"io"
-	"maps"
 	"slices"
 
+	"github.com/pollux/pollux/stages/devices"
 	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/internal/diffusion"
+	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/networks"
 	"github.com/pollux/pollux/workflow"
 )
 
 const (
 	gramFile = "gram.bin"
-	// shardCost is a shard's work for each entry of G. Storing and adding a shard
-	// then takes a few percent of its time, and at 20,000 genes a kill loses two minutes.
-	shardCost = 60_000
 	// fanIn is how many shards add up at once, and so about how many wait on disk at each level.
 	fanIn = 4
 )
 
 // gramWork splits G into shards of equal work, which add up in a tree.
-func gramWork(c networks.Collection, w walks) *workflow.Work {
-	members := orderedMembers(c, w)
-	costs, total := make([]int64, len(members)), int64(0)
-	for i, m := range members {
-		costs[i] = mixtureCost(c, m)
-		total += costs[i]
+func gramWork(job *workflow.Job, c networks.Collection, w walks) *workflow.Work {
+	price := pricesFor(job)
+	members := orderedMembers(price, c, w)
+	var total cost
+	for _, m := range members {
+		total += price.mixture(c, m)
 	}
-	count := total/max(shardCost*int64(c.Size)*int64(c.Size), costPerSecond) + 1
+	each := total / (total/price.shard(c.Size) + 1)
 	var level []*workflow.Work
-	for from, to, done := 0, 0, int64(0); to < len(members); {
-		if done, to = done+costs[to], to+1; done >= total/count*int64(len(level)+1) || to == len(members) {
-			level, from = append(level, shardWork(c, w.Restart, members[from:to], costs[from:to])), to
+	from, done := 0, cost(0)
+	for i, m := range members {
+		done += price.mixture(c, m)
+		if done >= each*cost(len(level)+1) || i == len(members)-1 {
+			level, from = append(level, shardWork(job, c, w.Restart, members[from:i+1])), i+1
 		}
 	}
 	size := diffusion.GramBytes(c.Size)
@@ -54,7 +54,7 @@ func gramWork(c networks.Collection, w walks) *workflow.Work {
 }
 
 // orderedMembers puts the costlier network of each mixture first, and mixtures that share it side by side.
-func orderedMembers(c networks.Collection, w walks) []mixture {
+func orderedMembers(price prices, c networks.Collection, w walks) []mixture {
 	members := slices.Clone(w.Mixtures)
 	if members == nil {
 		for i := range c.Networks {
@@ -62,22 +62,12 @@ func orderedMembers(c networks.Collection, w walks) []mixture {
 		}
 	}
 	for i, m := range members {
-		if walkCost(c.Networks[m.Second]) > walkCost(c.Networks[m.First]) {
+		if price.walk(c.Networks[m.Second]) > price.walk(c.Networks[m.First]) {
 			members[i] = mixture{m.Second, m.First, 1 - m.Lambda}
 		}
 	}
 	slices.SortStableFunc(members, func(a, b mixture) int { return cmp.Or(a.First-b.First, a.Second-b.Second) })
 	return members
-}
-
-func mixtureCost(c networks.Collection, m mixture) int64 {
-	first, second := c.Networks[m.First], c.Networks[m.Second]
-	genes, walks := int64(first.Genes), walkCost(first)
-	if m.Second != m.First { // take them to overlap as random sets would
-		genes, walks = genes+int64(second.Genes)*(int64(c.Size)-genes)/int64(c.Size), walks+walkCost(second)
-	}
-	genes = min(genes, 100_000) // past any memory, and short of overflow
-	return genes*genes*genes*5/9 + walks + 10_000*int64(c.Size)
 }
 
 // A shard is the Gram matrix of some members. Its mixtures number its own networks.
@@ -88,26 +78,32 @@ type shard struct {
 	Mixtures []mixture      `with:"mixtures"`
 }
 
-func shardWork(c networks.Collection, restart float64, members []mixture, costs []int64) *workflow.Work {
+func shardWork(job *workflow.Job, c networks.Collection, restart float64, members []mixture) *workflow.Work {
+	price := pricesFor(job)
 	var files []workflow.File
 	var walkBytes int64
+	var mostGenes int
 	numbers := map[int]int{}
 	own := func(network int) int {
 		if _, ok := numbers[network]; !ok {
 			e := c.Networks[network]
 			numbers[network], files = len(files), append(files, workflow.File{Blob: e.File.Blob})
-			walkBytes = max(walkBytes, diffusion.WalkBytes(e.Genes, e.Edges))
+			walkBytes, mostGenes = max(walkBytes, price.walkBytes(e)), max(mostGenes, e.Genes)
 		}
 		return numbers[network]
 	}
 	step, needs := shard{Genes: c.Genes, Restart: restart}, workflow.Needs{Disk: diffusion.GramBytes(c.Size)}
-	for i, m := range members {
+	for _, m := range members {
 		step.Mixtures = append(step.Mixtures, mixture{own(m.First), own(m.Second), m.Lambda})
-		needs.Seconds += float64(costs[i]) / costPerSecond
+		needs.Seconds += price.mixture(c, m).seconds()
 	}
 	step.Networks = workflow.InputOf(files...)
-	needs.Memory = diffusion.GramBytes(c.Size) + diffusion.AddBytes(c.Size) + 2*walkBytes
-	return &workflow.Work{Step: step, Needs: embeddings.WithCores(needs), Transient: true}
+	needs.Memory = diffusion.GramBytes(c.Size) + 2*walkBytes
+	if !job.OnGPU() {
+		needs.Memory += diffusion.AddBytes(c.Size)
+		needs = embeddings.WithCores(needs)
+	}
+	return &workflow.Work{Step: step, Needs: devices.OnGPU(job, needs, sumOnGPUBytes(c.Size, 2, mostGenes), needs.Seconds), Transient: true}
 }
 
 func (s shard) Run(job *workflow.Job) error {
@@ -115,15 +111,28 @@ func (s shard) Run(job *workflow.Job) error {
 	if err != nil {
 		return err
 	}
-	gram := diffusion.NewGram(len(genes))
+	gram, err := devices.Compute(job, func(dev linalg.Device) (*diffusion.Gram, error) { return s.addUp(job, dev, genes) })
+	if err != nil {
+		return err
+	}
+	return job.Write(gramFile, gram.Write)
+}
+
+func (s shard) addUp(job *workflow.Job, dev linalg.Device, genes []string) (_ *diffusion.Gram, err error) {
+	total := diffusion.NewSum(dev, len(genes))
 	loaded := map[int]diffusion.Part{} // the last mixture's
 	for i, m := range s.Mixtures {
-		maps.DeleteFunc(loaded, func(network int, _ diffusion.Part) bool { return network != m.First && network != m.Second })
+		for network, part := range loaded {
+			if network != m.First && network != m.Second {
+				part.Walk.Free()
+				delete(loaded, network)
+			}
+		}
 		var parts []diffusion.Part
 		for _, network := range slices.Compact([]int{m.First, m.Second}) {
 			if _, ok := loaded[network]; !ok {
-				if loaded[network], err = loadPart(job, s.Networks[0].Files[network], genes, s.Restart); err != nil {
-					return err
+				if loaded[network], err = loadPart(job, dev, s.Networks[0].Files[network], genes, s.Restart); err != nil {
+					return nil, err
 				}
 			}
 			parts = append(parts, loaded[network])
@@ -131,20 +140,20 @@ func (s shard) Run(job *workflow.Job) error {
 		if len(parts) == 2 {
 			parts[0].Share, parts[1].Share = m.Lambda, 1-m.Lambda
 		}
-		if err := gram.Add(job.Parallel, parts...); err != nil {
-			return err
+		if err := total.Add(parts...); err != nil {
+			return nil, err
 		}
 		job.Progress(float64(i+1) / float64(len(s.Mixtures)+1))
 	}
-	return job.Write(gramFile, gram.Write)
+	return total.Finish(), nil
 }
 
-func loadPart(job *workflow.Job, file workflow.File, genes []string, restart float64) (diffusion.Part, error) {
+func loadPart(job *workflow.Job, dev linalg.Device, file workflow.File, genes []string, restart float64) (diffusion.Part, error) {
 	net, err := networks.Load(job, file)
 	if err != nil {
 		return diffusion.Part{}, err
 	}
-	walk, err := diffusion.NewWalk(job.Parallel, net, len(genes), restart)
+	walk, err := diffusion.NewWalk(dev, net, len(genes), restart)
 	return diffusion.Part{Walk: walk, Positions: net.Positions(genes), Share: 1}, err
 }
 

@@ -3,6 +3,7 @@ package gemini
 import (
 	"io"
 
+	"github.com/pollux/pollux/stages/devices"
 	"github.com/pollux/pollux/stages/internal/diffusion"
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/table"
@@ -14,7 +15,7 @@ const featuresFile = "features.tsv"
 
 // Pooling is the stage type pooling.
 var Pooling = &workflow.Type{
-	Name: "pooling", Version: 1, Makes: "features", Spec: pooling{},
+	Name: "pooling", Version: 1, Makes: "features", Spec: pooling{}, GPU: true,
 	Help:    "Sums up each network by one moment of each gene's column of its diffusion matrix.",
 	Results: []workflow.Result{{Name: featuresFile, Help: "one row a network, one column a gene"}},
 	Steps:   map[string]workflow.Step{"network": poolNetwork{}, "table": poolTable{}},
@@ -35,10 +36,12 @@ func (p pooling) Split(job *workflow.Job) (*workflow.Work, error) {
 		Step:  poolTable{c.Genes, c.Names(), p.Moment},
 		Needs: workflow.Needs{Memory: 4 * cells, Disk: 10 * cells, Seconds: float64(cells) / 20e6, Serial: true},
 	}
+	price := pricesFor(job)
 	for _, e := range c.Networks {
+		needs := workflow.Needs{Memory: price.walkBytes(e), Disk: 60 * int64(e.Genes), Seconds: price.walk(e).seconds()}
 		work.Parts = append(work.Parts, &workflow.Work{
 			Step:  poolNetwork{e.File, c.Size, w.Restart},
-			Needs: workflow.Needs{Memory: diffusion.WalkBytes(e.Genes, e.Edges), Disk: 60 * int64(e.Genes), Seconds: float64(walkCost(e)) / costPerSecond},
+			Needs: devices.OnGPU(job, needs, diffusion.WideWalkBytes(e.Genes)+linalg.WideInvertBytes(e.Genes), needs.Seconds),
 		})
 	}
 	return work, nil
@@ -64,11 +67,13 @@ func (p poolNetwork) Run(job *workflow.Job) error {
 	if err != nil {
 		return err
 	}
-	walk, err := diffusion.NewWalk(job.Parallel, net, p.Genes, p.Restart)
-	if err != nil {
-		return err
-	}
-	sums, err := walk.Pool(job.Parallel)
+	sums, err := devices.Compute(job, func(dev linalg.Device) ([]diffusion.PowerSums, error) {
+		walk, err := diffusion.NewWalk(dev, net, p.Genes, p.Restart)
+		if err != nil {
+			return nil, err
+		}
+		return walk.Pool()
+	})
 	if err != nil {
 		return err
 	}

@@ -49,13 +49,3 @@ func openDiffusion(job *workflow.Job, diffusion workflow.Input) (c networks.Coll
 	}
 	return c, w, err
 }
-
-// walkCost is the work of computing all of a network's R, in operations of the matrix product.
-// A dense network is inverted.
-func walkCost(e networks.Entry) int64 {
-	genes, edges := int64(e.Genes), int64(e.Edges)
-	return genes*min(100*edges, 3*genes*genes) + 600*genes*genes + 10_000*edges
-}
-
-// costPerSecond is about what one core does.
-const costPerSecond = 200e9

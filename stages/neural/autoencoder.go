@@ -44,22 +44,22 @@ func (c Coder) needs(size embeddings.GraphSize, epochs int) workflow.Needs {
 	}
 }
 
-func (c Coder) model(job *workflow.Job, team *nn.Team, g *network.Graph) (*autoencoder.Model, error) {
+func (c Coder) model(job *workflow.Job, cpu *linalg.CPU, g *network.Graph) (*autoencoder.Model, error) {
 	profiles, err := netmf.NewExact(g, c.Window, 1).Whole(job.Parallel)
 	if err != nil {
 		return nil, err
 	}
-	return autoencoder.New(team, g, profiles, c.settings()), nil
+	return autoencoder.New(cpu, g, profiles, c.settings()), nil
 }
 
 // writeCodes writes the models' genes, one model after the other.
-func (c Coder) writeCodes(job *workflow.Job, team *nn.Team, names []string, models ...*autoencoder.Model) error {
+func (c Coder) writeCodes(job *workflow.Job, cpu *linalg.CPU, names []string, models ...*autoencoder.Model) error {
 	codes, done := linalg.New(len(names), c.Dim), 0
 	for _, m := range models {
 		m.Embed(codes.RowRange(done, done+m.Genes()))
 		done += m.Genes()
 	}
-	if err := team.Err(); err != nil {
+	if err := cpu.Err(); err != nil {
 		return err
 	}
 	if len(models) > 1 {
@@ -84,13 +84,13 @@ func (s single) Run(job *workflow.Job) error {
 	if err != nil {
 		return err
 	}
-	team := nn.NewTeam(job.Parallel)
-	m, err := s.model(job, team, g)
+	cpu := linalg.NewCPU(job.Parallel)
+	m, err := s.model(job, cpu, g)
 	if err != nil {
 		return err
 	}
-	if err := (training{team: team, state: m.State(), names: []string{"loss"}, passes: []nn.Pass{m.Pass()}, epochs: s.Epochs}).run(job); err != nil {
+	if err := (training{cpu: cpu, state: m.State(), names: []string{"loss"}, passes: []nn.Pass{m.Pass()}, epochs: s.Epochs}).run(job); err != nil {
 		return err
 	}
-	return s.writeCodes(job, team, g.Genes, m)
+	return s.writeCodes(job, cpu, g.Genes, m)
 }

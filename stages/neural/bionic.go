@@ -5,6 +5,7 @@ import (
 
 	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/internal/bionic"
+	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/nn"
 	"github.com/pollux/pollux/stages/networks"
 	"github.com/pollux/pollux/workflow"
@@ -89,13 +90,13 @@ func (b integration) Run(job *workflow.Job) error {
 	if err != nil {
 		return err
 	}
-	team := nn.NewTeam(job.Parallel)
-	m := bionic.New(team, len(genes), all, b.settings())
-	if err := (training{team: team, state: m.State(), names: []string{"loss"}, passes: []nn.Pass{m.Pass()}, epochs: b.Epochs, settled: b.settled}).run(job); err != nil {
+	cpu := linalg.NewCPU(job.Parallel)
+	m := bionic.New(cpu, len(genes), all, b.settings())
+	if err := (training{cpu: cpu, state: m.State(), names: []string{"loss"}, passes: []nn.Pass{m.Pass()}, epochs: b.Epochs, settled: b.settled}).run(job); err != nil {
 		return err
 	}
 	features := m.Embed()
-	if err := team.Err(); err != nil {
+	if err := cpu.Err(); err != nil {
 		return err
 	}
 	return embeddings.Write(job, genes, features)

@@ -8,6 +8,7 @@ import (
 	"github.com/pollux/pollux/stages/embeddings"
 	"github.com/pollux/pollux/stages/ids"
 	"github.com/pollux/pollux/stages/internal/autoencoder"
+	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/network"
 	"github.com/pollux/pollux/stages/internal/nn"
 	"github.com/pollux/pollux/stages/internal/ortholog"
@@ -70,23 +71,23 @@ func (e etna) Run(job *workflow.Job) (err error) {
 	if err != nil {
 		return err
 	}
-	team := nn.NewTeam(job.Parallel)
+	cpu := linalg.NewCPU(job.Parallel)
 	var models [2]*autoencoder.Model
 	for side, g := range graphs {
-		if models[side], err = e.model(job, team, g); err != nil {
+		if models[side], err = e.model(job, cpu, g); err != nil {
 			return err
 		}
 	}
 	alignment := autoencoder.Align(models, match.Pairs)
 	if err := (training{
-		team: team, state: alignment.State(), epochs: e.Rounds,
+		cpu: cpu, state: alignment.State(), epochs: e.Rounds,
 		names: []string{embeddings.Species[0], embeddings.Species[1], "orthologs"}, passes: []nn.Pass{models[0].Pass(), models[1].Pass(), alignment.Pass()},
 		review: func(losses [][]float64) { noteRelapse(job, losses[2]) },
 	}).run(job); err != nil {
 		return err
 	}
 	return errors.Join(
-		e.writeCodes(job, team, slices.Concat(names[:]...), models[:]...),
+		e.writeCodes(job, cpu, slices.Concat(names[:]...), models[:]...),
 		job.Write(embeddings.OriginsFile, func(w io.Writer) error { return names.writeGenes(w, genes) }),
 		job.Write(pairsFile, func(w io.Writer) error { return names.writePairs(w, match.Pairs) }),
 	)

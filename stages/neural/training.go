@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/nn"
 	"github.com/pollux/pollux/stages/internal/table"
 	"github.com/pollux/pollux/workflow"
@@ -22,7 +23,7 @@ const blowUp, spike, recovery = 2, 10, 0.8
 
 // A training runs a model's passes, epoch after epoch.
 type training struct {
-	team  *nn.Team
+	cpu   *linalg.CPU
 	state nn.State
 	// names head the passes' columns in the lossFile.
 	names  []string
@@ -94,7 +95,7 @@ func (t training) epoch(job *workflow.Job, h *history) error {
 	}
 	for i, pass := range t.passes {
 		for loss := range pass.Run(epoch) {
-			if err := cmp.Or(t.team.Err(), job.Context.Err()); err != nil {
+			if err := cmp.Or(t.cpu.Err(), job.Context.Err()); err != nil {
 				return err
 			}
 			if math.IsNaN(loss) || math.IsInf(loss, 0) {

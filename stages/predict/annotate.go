@@ -16,7 +16,7 @@ import (
 
 // Annotate is the stage type annotate.
 var Annotate = &workflow.Type{
-	Name: "annotate", Version: 2, Makes: "predictions", Spec: annotate{},
+	Name: "annotate", Version: 2, Makes: "predictions", Spec: annotate{}, GPU: true,
 	Help: "Ranks the labels that genes do not yet have, with predict's kernel model trained on all genes.",
 	Results: []workflow.Result{
 		{Name: "predictions.tsv", Help: "the likeliest first: gene, label, description, probability, label_genes (how many have the label), known_labels (how many the gene has), support (the label's genes that weigh most)"},
@@ -41,7 +41,7 @@ func (a annotate) Split(job *workflow.Job) (*workflow.Work, error) {
 	if !slices.ContainsFunc(d.match.Members, a.fits) {
 		return nil, fmt.Errorf("every label has more than %d genes; raise max_size", *a.MaxSize)
 	}
-	needs := d.kernelNeeds(len(d.Genes))
+	needs := d.kernelNeeds(job, len(d.Genes))
 	needs.Memory += reading + int64(len(d.Genes))*int64(min(a.Top, d.labels()))*int64(150+8*a.Support)
 	return &workflow.Work{Step: a, Needs: needs}, nil
 }

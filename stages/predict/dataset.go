@@ -75,6 +75,9 @@ func (in Inputs) loadGenes(job *workflow.Job) (d *dataset, origin string, err er
 		if vectors, err = embeddings.Read(job, in.Embedding, in.GeneList); err != nil {
 			return nil, "", err
 		}
+		if embeddings.IsJoint(vectors) && !workflow.Given(in.Genes) {
+			return nil, "", fmt.Errorf("%s has two species, and the other one's genes would count as having no label; list one species' genes in the input genes", origin)
+		}
 		if err := checkOverlap(d.Genes, vectors.RowNames); err != nil {
 			return nil, "", fmt.Errorf("the networks do not fit %s: %w", origin, err)
 		}

@@ -76,13 +76,11 @@ func (f fold) Run(job *workflow.Job) error {
 func (f fold) predict(job *workflow.Job, d *dataset, result *foldResult) (linalg.Matrix, error) {
 	train, valid, test := d.split(f.Seed, f.Folds, f.Fold)
 	rng := random.Stream(f.Seed, "training", f.Fold)
-	if result.Genes = test; f.MLP != nil {
-		model, err := d.trainMLP(job, rng, train, valid, *f.MLP)
-		if err != nil {
-			return linalg.Matrix{}, err
-		}
-		result.Epochs, result.BestEpoch, result.CutShort = model.Epochs, model.BestEpoch, model.Epochs == f.MLP.Epochs
-		return model.Logits(test), nil
+	result.Genes = test
+	if f.MLP != nil {
+		m, err := d.runMLP(job, rng, train, valid, test, *f.MLP)
+		result.Epochs, result.BestEpoch, result.CutShort = m.epochs, m.bestEpoch, m.epochs == f.MLP.Epochs
+		return m.logits, err
 	}
 	model, err := d.fitKernel(job, rng, slices.Concat(train, valid))
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 
 // Type is the stage type predict.
 var Type = &workflow.Type{
-	Name: "predict", Version: 3, Makes: "predictions", Spec: spec{},
+	Name: "predict", Version: 3, Makes: "predictions", Spec: spec{}, GPU: true,
 	Help: "Predicts each gene's labels from its vector or its networks, with a model that never saw that gene's labels, and scores the predictions.",
 	Results: []workflow.Result{
 		{Name: workflow.MetricsFile, Help: "max_f1, micro_auprc and macro_auprc as means over the folds, each with its standard error as NAME_se; and the same after bp_, mf_ and cc_ where the labels say which they are"},
@@ -83,12 +83,9 @@ func (s spec) Split(job *workflow.Job) (*workflow.Work, error) {
 		}
 	}
 	tested := len(d.Genes) / s.Folds
-	needs := d.kernelNeeds(len(d.Genes) - tested)
+	needs := d.kernelNeeds(job, len(d.Genes)-tested)
 	if settings != nil {
-		needs = workflow.Needs{
-			Memory: settings.Bytes(d.Vectors.Cols, d.labels()), Serial: true,
-			Seconds: float64(min(s.Epochs, 5*s.Patience)) * float64(len(d.Genes)) * float64(d.labels()+200+2*d.Vectors.Cols) / 370e6,
-		}
+		needs = d.mlpNeeds(job, *settings, tested)
 	}
 	needs.Memory += reading + 4*int64(d.labels())*int64(tested+s.BatchSize+64)
 	work := &workflow.Work{Step: summary{s.Inputs}, Needs: workflow.Needs{Memory: reading, Seconds: float64(reading) / 1e9}}

@@ -39,7 +39,8 @@ func (s summary) Run(job *workflow.Job) error {
 		if folds[i], err = workflow.ReadJSON[foldResult](job, part.File(foldFile)); err != nil {
 			return err
 		}
-		if reliability.Add(folds[i].Reliability); folds[i].CutShort {
+		reliability.Add(folds[i].Reliability)
+		if folds[i].CutShort {
 			cutShort = append(cutShort, folds[i].Epochs)
 		}
 		ties.Labels, ties.Gain = ties.Labels+folds[i].Ties.Labels, ties.Gain+folds[i].Ties.Gain
@@ -73,7 +74,8 @@ func (s summary) Run(job *workflow.Job) error {
 	}
 	for name, byFold := range values {
 		mean, se := tidy.MeanSE(byFold)
-		if metrics[name] = mean; len(byFold) > 1 {
+		metrics[name] = mean
+		if len(byFold) > 1 {
 			metrics[name+"_se"] = se
 		}
 	}
@@ -92,7 +94,8 @@ func writeFolds(out io.Writer, folds []foldResult, names []string) error {
 	}
 	w := table.NewWriter(out, append(header, names...)...)
 	for i, f := range folds {
-		if w.Int(i + 1).Int(len(f.Genes)); hasEpochs {
+		w.Int(i + 1).Int(len(f.Genes))
+		if hasEpochs {
 			w.Int(f.Epochs).Int(f.BestEpoch)
 		}
 		metrics := f.metrics()

@@ -36,7 +36,7 @@ type spec struct {
 }
 
 // atOnce bounds how many networks are in memory.
-const atOnce = 6
+const atOnce = 12
 
 func (s spec) Split(*workflow.Job) (*workflow.Work, error) {
 	edges := int64(float64(s.Genes) * s.Degree * 0.6) // of a broad network
@@ -68,7 +68,8 @@ func (s spec) Run(job *workflow.Job) error {
 			}
 			mu.Unlock()
 			name := fmt.Sprintf("simulated-%0*d", len(fmt.Sprint(s.Networks)), i+1)
-			if entries[i], errs[i] = networks.Store(job, i, name, evidence, net); s.EdgeLists && errs[i] == nil {
+			entries[i], errs[i] = networks.Store(job, i, name, evidence, net)
+			if s.EdgeLists && errs[i] == nil {
 				errs[i] = job.Write("edges/"+name+".tsv", net.WriteEdgeList)
 			}
 		})

@@ -37,7 +37,7 @@ func (s Settings) Seconds(genes int) float64 {
 // A Model has layers of n, Hidden, Dim, Hidden and n units, for n genes.
 type Model struct {
 	settings Settings
-	team     *nn.Team
+	cpu      *linalg.CPU
 	graph    *network.Graph
 	profiles linalg.Matrix
 
@@ -53,10 +53,10 @@ type Model struct {
 
 // New returns an untrained model of a graph whose weights are at most 1. profiles
 // has a row and a column for each gene, and New scales its rows to unit length.
-func New(team *nn.Team, graph *network.Graph, profiles linalg.Matrix, s Settings) *Model {
+func New(cpu *linalg.CPU, graph *network.Graph, profiles linalg.Matrix, s Settings) *Model {
 	n := len(graph.Genes)
-	m := &Model{settings: s, team: team, graph: graph, profiles: profiles, proximity: newProximity(n)}
-	team.Blocks(n, 64, func(from, to int) {
+	m := &Model{settings: s, cpu: cpu, graph: graph, profiles: profiles, proximity: newProximity(n)}
+	cpu.Blocks(n, 64, func(from, to int) {
 		for gene := from; gene < to; gene++ {
 			normalise(profiles.Row(gene))
 		}
@@ -64,16 +64,16 @@ func New(team *nn.Team, graph *network.Graph, profiles linalg.Matrix, s Settings
 	// Each layer has its own stream, so two species start with the same inner layers, as in the authors' program.
 	stream := func(layer int) *rand.Rand { return random.Stream(s.Seed, "autoencoder weights", layer) }
 	dense := func(layer, inputs, units int, bias bool) *nn.Dense {
-		l := nn.NewDense(stream(layer), nn.Shape{Inputs: inputs, Units: units, Bias: bias, Shards: nn.MaxShards}, xavier(inputs, units), 0)
+		l := nn.NewDense(cpu, stream(layer), nn.Shape{Inputs: inputs, Units: units, Bias: bias, Shards: nn.MaxShards}, xavier(inputs, units), 0)
 		l.Weights.Penalise(inputs)
 		return l
 	}
-	m.input = nn.NewWide(stream(0), n, s.Hidden, xavier(n, s.Hidden))
+	m.input = nn.NewWide(cpu, stream(0), n, s.Hidden, xavier(n, s.Hidden))
 	m.input.Weights.Penalise(s.Hidden)
 	// A bias before a norm would cancel.
 	m.narrow, m.widen, m.final = dense(1, s.Hidden, s.Dim, false), dense(2, s.Dim, s.Hidden, false), dense(3, s.Hidden, n, true)
 	for i, units := range []int{s.Hidden, s.Dim, s.Hidden} {
-		m.norms[i] = nn.NewNorm(units)
+		m.norms[i] = nn.NewNorm(cpu, units)
 		m.norms[i].Scale.Penalise(units)
 	}
 	m.adam = nn.NewAdam(s.Rate, slices.Concat(m.encoder(), m.decoder())...)
@@ -140,7 +140,7 @@ func (m *Model) step(genes []int) float64 {
 
 func (m *Model) load(genes []int) {
 	m.batch = m.batch.Reshape(len(genes), m.profiles.Cols)
-	m.team.Blocks(len(genes), 8, func(from, to int) {
+	m.cpu.Blocks(len(genes), 8, func(from, to int) {
 		for i := from; i < to; i++ {
 			copy(m.batch.Row(i), m.profiles.Row(genes[i]))
 		}
@@ -148,10 +148,10 @@ func (m *Model) load(genes []int) {
 }
 
 func (m *Model) encode(profiles linalg.Matrix, training bool) linalg.Matrix {
-	m.norms[0].Forward(m.team, m.narrow.Input(profiles.Rows), m.input.Forward(m.team, profiles), training)
+	m.norms[0].Forward(m.narrow.Input(profiles.Rows), m.input.Forward(profiles), training)
 	m.codes = m.codes.Reshape(m.settings.Dim, profiles.Rows)
-	m.narrow.Forward(m.team, m.codes)
-	m.norms[1].Forward(m.team, m.codes, m.codes, training)
+	m.narrow.Forward(m.codes)
+	m.norms[1].Forward(m.codes, m.codes, training)
 	return m.codes
 }
 
@@ -160,18 +160,18 @@ func (m *Model) encode(profiles linalg.Matrix, training bool) linalg.Matrix {
 func (m *Model) reconstruct(adam *nn.Adam, codes linalg.Matrix, weights []float32) (float64, linalg.Matrix) {
 	m.widen.Input(codes.Cols).CopyFrom(codes)
 	hidden := m.final.Input(codes.Cols)
-	m.widen.Forward(m.team, hidden)
-	m.norms[2].Forward(m.team, hidden, hidden, true)
-	loss, gradient := m.final.Fit(m.team, adam, true, crossEntropy(m.batch, weights))
-	m.norms[2].Backward(m.team, adam, gradient)
-	return loss, m.widen.Backward(m.team, adam, true, gradient)
+	m.widen.Forward(hidden)
+	m.norms[2].Forward(hidden, hidden, true)
+	loss, gradient := m.final.Fit(adam, true, crossEntropy(m.batch, weights))
+	m.norms[2].Backward(adam, gradient)
+	return loss, m.widen.Backward(adam, true, gradient)
 }
 
 func (m *Model) learnEncoder(adam *nn.Adam, gradient linalg.Matrix) {
-	m.norms[1].Backward(m.team, adam, gradient)
-	gradient = m.narrow.Backward(m.team, adam, true, gradient)
-	m.norms[0].Backward(m.team, adam, gradient)
-	m.input.Backward(m.team, adam, gradient)
+	m.norms[1].Backward(adam, gradient)
+	gradient = m.narrow.Backward(adam, true, gradient)
+	m.norms[0].Backward(adam, gradient)
+	m.input.Backward(adam, gradient)
 }
 
 // Embed sets each row of dst to its gene's code.

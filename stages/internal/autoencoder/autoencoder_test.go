@@ -37,7 +37,7 @@ func newTested(rng *rand.Rand, n int) tested {
 		profiles.Data[i] = max(0, v)
 	}
 	s := Settings{Hidden: 9, Dim: 7, Batch: 11}
-	m := tested{Model: New(nn.NewTeam(linalg.Serial), net.Graph(), profiles, s)}
+	m := tested{Model: New(linalg.Core, net.Graph(), profiles, s)}
 	m.columns = map[*nn.Parameter]int{m.input.Weights: s.Hidden, m.narrow.Weights: s.Hidden, m.widen.Weights: s.Dim, m.final.Weights: s.Hidden + 1}
 	for _, norm := range m.norms {
 		m.columns[norm.Scale], m.columns[norm.Shift] = norm.Scale.Cols, norm.Shift.Cols
@@ -183,7 +183,7 @@ func BenchmarkStep(b *testing.B) {
 	rng := rand.New(rand.NewPCG(1, 0))
 	profiles := linalg.Random(rng, 1, n, 1)
 	profiles.Rows, profiles.RowStep = n, 0
-	m := New(nn.NewTeam(linalg.Serial), (&network.Network{Genes: make([]string, n)}).Graph(), profiles, Settings{Hidden: 1024, Dim: 128, Batch: 128, Rate: 0.001})
+	m := New(linalg.Core, (&network.Network{Genes: make([]string, n)}).Graph(), profiles, Settings{Hidden: 1024, Dim: 128, Batch: 128, Rate: 0.001})
 	genes := rng.Perm(128)
 	m.step(genes)
 	for b.Loop() {

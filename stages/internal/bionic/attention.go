@@ -16,7 +16,7 @@ const source, target = 0, 1
 // An attention layer gives gene i, in each head, the mean of its neighbours' messages W′hⱼ,
 // weighted by wᵢⱼ·exp(LeakyReLU(a·Whᵢ + a′·W′hⱼ)), plus a bias.
 type attention struct {
-	team            *nn.Team
+	cpu             *linalg.CPU
 	heads, headSize int
 	// weights are W′ and W, with a row for each unit, and vectors are a′ and a, with the heads side by side.
 	weights, vectors [2]*nn.Parameter
@@ -39,9 +39,9 @@ type hop struct {
 
 func (s Settings) operatorRows() int { return linalg.RoundUp(s.width()+2*s.Heads, simd.Lanes) }
 
-func newAttention(rng *rand.Rand, team *nn.Team, s Settings) *attention {
+func newAttention(rng *rand.Rand, cpu *linalg.CPU, s Settings) *attention {
 	width := s.width()
-	l := &attention{team: team, heads: s.Heads, headSize: s.HeadSize, bias: row(width), operator: linalg.New(s.operatorRows(), width)}
+	l := &attention{cpu: cpu, heads: s.Heads, headSize: s.HeadSize, bias: row(width), operator: linalg.New(s.operatorRows(), width)}
 	l.weights = [2]*nn.Parameter{{Matrix: l.operator.RowRange(0, width)}, {Matrix: linalg.New(width, width)}}
 	for end, weights := range l.weights {
 		for unit := range width {
@@ -75,10 +75,10 @@ func (l *attention) prepare() {
 
 func (l *attention) forward(h *hop, out linalg.Matrix) {
 	h.projected = h.projected.Reshape(h.in.Rows, l.operator.Rows)
-	l.team.Mul(h.projected, h.in, l.operator.T())
+	l.cpu.Mul(h.projected, h.in, l.operator.T())
 	size := len(h.sources) * l.heads
 	h.shares, h.gains = slices.Grow(h.shares[:0], size)[:size], slices.Grow(h.gains[:0], size)[:size]
-	l.team.Blocks(out.Rows, blockRows, func(from, to int) {
+	l.cpu.Blocks(out.Rows, blockRows, func(from, to int) {
 		l.share(h, from, to)
 		for i := from; i < to; i++ {
 			sum := out.Row(i)
@@ -143,9 +143,9 @@ func (l *attention) share(h *hop, from, to int) {
 
 // backward replaces the hop's input with its gradient, and adds to the operator's.
 func (l *attention) backward(h *hop, byOut, byOperator linalg.Matrix) {
-	l.team.Blocks(byOut.Rows, blockRows, func(from, to int) { l.scoreGradients(h, byOut, from, to) })
+	l.cpu.Blocks(byOut.Rows, blockRows, func(from, to int) { l.scoreGradients(h, byOut, from, to) })
 	// Any edge may add to any row, so cores divide the rows and each passes over all edges.
-	l.team.Blocks(h.in.Rows, 8*blockRows, func(from, to int) {
+	l.cpu.Blocks(h.in.Rows, 8*blockRows, func(from, to int) {
 		h.projected.RowRange(from, to).Clear()
 		for i := range byOut.Rows {
 			for edge := int(h.starts[i]); edge < int(h.starts[i+1]); edge++ {
@@ -162,8 +162,8 @@ func (l *attention) backward(h *hop, byOut, byOperator linalg.Matrix) {
 			}
 		}
 	})
-	l.team.MulAdd(byOperator, h.projected.T(), h.in)
-	l.team.Mul(h.in, h.projected, l.operator)
+	l.cpu.MulAdd(byOperator, h.projected.T(), h.in, 1)
+	l.cpu.Mul(h.in, h.projected, l.operator)
 }
 
 // scoreGradients replaces the gains of some targets' edges with the gradients of their scores.

@@ -34,7 +34,7 @@ type Network struct {
 // A Model has an encoder for each network.
 type Model struct {
 	settings Settings
-	team     *nn.Team
+	cpu      *linalg.CPU
 	genes    int
 	encoders []*encoder
 	// logits are of the networks' shares.
@@ -49,13 +49,13 @@ type Model struct {
 }
 
 // New returns an untrained model of some networks, which have so many genes between them.
-func New(team *nn.Team, genes int, networks []Network, s Settings) *Model {
-	m := &Model{settings: s, team: team, genes: genes, logits: row(len(networks)), shares: make([]float32, len(networks))}
-	m.final = nn.NewDense(random.Stream(s.Seed, "bionic final layer", 0), nn.Shape{Inputs: s.width(), Units: s.Dim, Bias: true, Shards: nn.MaxShards},
+func New(cpu *linalg.CPU, genes int, networks []Network, s Settings) *Model {
+	m := &Model{settings: s, cpu: cpu, genes: genes, logits: row(len(networks)), shares: make([]float32, len(networks))}
+	m.final = nn.NewDense(cpu, random.Stream(s.Seed, "bionic final layer", 0), nn.Shape{Inputs: s.width(), Units: s.Dim, Bias: true, Shards: nn.MaxShards},
 		kaiming(s.width()), 1/math.Sqrt(float64(s.width())))
 	parameters := []*nn.Parameter{m.logits, m.final.Weights}
 	for k, net := range networks {
-		m.encoders = append(m.encoders, newEncoder(random.Stream(s.Seed, "bionic encoder", k), team, net, genes, s))
+		m.encoders = append(m.encoders, newEncoder(random.Stream(s.Seed, "bionic encoder", k), cpu, net, genes, s))
 		parameters = append(parameters, m.encoders[k].parameters()...)
 	}
 	m.adam = nn.NewAdam(s.Rate, parameters...)
@@ -123,18 +123,18 @@ func (m *Model) forward(neighbours int) linalg.Matrix {
 	softmax(m.shares, m.logits.Row(0))
 	m.joined, m.features, m.units = m.joined.Reshape(size, m.settings.width()), m.features.Reshape(size, m.settings.Dim), m.units.Reshape(m.settings.Dim, size)
 	clear(m.joined.Data)
-	m.team.Each(len(m.encoders), func(k int) { m.encoders[k].forward(neighbours) })
+	m.cpu.Each(len(m.encoders), func(k int) { m.encoders[k].forward(neighbours) })
 	for k, e := range m.encoders {
-		m.team.Blocks(len(e.spoken), blockRows, func(from, to int) {
+		m.cpu.Blocks(len(e.spoken), blockRows, func(from, to int) {
 			for i := from; i < to; i++ {
 				place := e.spoken[i].place
 				simd.Axpy(m.joined.Row(int(place)), e.out.Row(i), m.shares[k]*m.portions[place])
 			}
 		})
 	}
-	m.team.Copy(m.final.Input(size), m.joined.T())
-	m.final.Forward(m.team, m.units)
-	m.team.Copy(m.features, m.units.T())
+	m.cpu.Copy(m.final.Input(size), m.joined.T())
+	m.final.Forward(m.units)
+	m.cpu.Copy(m.features, m.units.T())
 	return m.features
 }
 
@@ -154,10 +154,10 @@ func (m *Model) step(rng *rand.Rand, batch []int) (loss float64) {
 	m.adam.Begin()
 	m.deal(rng, batch)
 	loss = m.score(m.forward(m.settings.Neighbours))
-	m.team.Copy(m.units, m.features.T())
-	m.team.Copy(m.joined, m.final.Backward(m.team, m.adam, true, m.units).T())
+	m.cpu.Copy(m.units, m.features.T())
+	m.cpu.Copy(m.joined, m.final.Backward(m.adam, true, m.units).T())
 	byShare := linalg.New(1, len(m.encoders))
-	m.team.Each(len(m.encoders), func(k int) {
+	m.cpu.Each(len(m.encoders), func(k int) {
 		e := m.encoders[k]
 		for i, gene := range e.spoken {
 			out, gradient, portion := e.out.Row(i), m.joined.Row(int(gene.place)), m.portions[gene.place]

@@ -11,7 +11,6 @@ import (
 
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/network"
-	"github.com/pollux/pollux/stages/internal/nn"
 	"github.com/pollux/pollux/stages/internal/nn/nntest"
 )
 
@@ -38,7 +37,7 @@ func small(t *testing.T) (m *Model, batch []int) {
 	t.Cleanup(func() { blockRows = usual })
 	rng := rand.New(rand.NewPCG(1, 0))
 	networks := []Network{ring(rng, 0, 20, 4), ring(rng, 12, 24, 2), ring(rng, 22, 24, 0)}
-	m = New(nn.NewTeam(linalg.Serial), 24, networks, Settings{Dim: 6, Heads: 2, HeadSize: 5, Neighbours: 2, Batch: 12})
+	m = New(linalg.Core, 24, networks, Settings{Dim: 6, Heads: 2, HeadSize: 5, Neighbours: 2, Batch: 12})
 	nntest.Shake(rng, m.logits, 3)
 	for _, e := range m.encoders {
 		e.rng = rng
@@ -206,7 +205,7 @@ func TestNeighboursAndNetworksAreDrawnEvenly(t *testing.T) {
 func BenchmarkEpoch(b *testing.B) {
 	rng := rand.New(rand.NewPCG(1, 0))
 	networks := []Network{ring(rng, 0, 4529, 13), ring(rng, 3000, 4101, 25), ring(rng, 2558, 5232, 3)}
-	pass := New(nn.NewTeam(linalg.Serial), 5232, networks, Settings{Dim: 512, Heads: 10, HeadSize: 64, Neighbours: 2, Batch: 2048, Rate: 0.0005}).Pass()
+	pass := New(linalg.Core, 5232, networks, Settings{Dim: 512, Heads: 10, HeadSize: 64, Neighbours: 2, Batch: 2048, Rate: 0.0005}).Pass()
 	for epoch := 0; b.Loop(); epoch++ {
 		_ = slices.Collect(pass.Run(epoch))
 	}

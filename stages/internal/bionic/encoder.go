@@ -19,7 +19,7 @@ type member struct{ place, own int32 }
 
 // An encoder looks its network's genes up in a table, applies one attention layer twice, and sums the two outputs.
 type encoder struct {
-	team  *nn.Team
+	cpu   *linalg.CPU
 	graph *network.Graph
 	// own has the network's number for each of all genes, or -1.
 	own []int32
@@ -41,11 +41,11 @@ type encoder struct {
 	residual linalg.Matrix
 }
 
-func newEncoder(rng *rand.Rand, team *nn.Team, net Network, genes int, s Settings) *encoder {
+func newEncoder(rng *rand.Rand, cpu *linalg.CPU, net Network, genes int, s Settings) *encoder {
 	n := len(net.Genes)
 	e := &encoder{
-		team: team, graph: net.Graph, own: slices.Repeat([]int32{-1}, genes), rowOf: slices.Repeat([]int32{-1}, n),
-		table: uniform(rng, n, s.width(), kaiming(genes)), tableBias: uniform(rng, 1, s.width(), 1/math.Sqrt(float64(genes))), layer: newAttention(rng, team, s),
+		cpu: cpu, graph: net.Graph, own: slices.Repeat([]int32{-1}, genes), rowOf: slices.Repeat([]int32{-1}, n),
+		table: uniform(rng, n, s.width(), kaiming(genes)), tableBias: uniform(rng, 1, s.width(), 1/math.Sqrt(float64(genes))), layer: newAttention(rng, cpu, s),
 		// Room for all genes is what Embed needs, and it spares the steps from growing their matrices.
 		out: linalg.New(n, s.width()), residual: linalg.New(min(n, s.Batch), s.Dim),
 	}
@@ -105,7 +105,7 @@ func (e *encoder) forward(neighbours int) {
 	for _, gene := range e.reached {
 		e.rowOf[gene] = -1
 	}
-	e.team.Blocks(len(e.reached), blockRows, func(from, to int) {
+	e.cpu.Blocks(len(e.reached), blockRows, func(from, to int) {
 		for i := from; i < to; i++ {
 			copy(first.in.Row(i), e.table.Row(int(e.reached[i])))
 			simd.Axpy(first.in.Row(i), e.tableBias.Data, 1)
@@ -136,7 +136,7 @@ func (e *encoder) backward(adam *nn.Adam) {
 		e.rowOf[gene] = int32(i)
 	}
 	zeros := linalg.New(1, e.table.Cols)
-	e.team.Blocks(e.table.Rows, blockRows, func(from, to int) {
+	e.cpu.Blocks(e.table.Rows, blockRows, func(from, to int) {
 		for gene := from; gene < to; gene++ {
 			gradient := zeros
 			if i := int(e.rowOf[gene]); i >= 0 {

@@ -11,11 +11,11 @@ import (
 // of the mean of (FFᵀ − A)², counting 0 where a network lacks either gene. A has a diagonal of ones.
 func (m *Model) score(f linalg.Matrix) (loss float64) {
 	scale := 1 / (float64(f.Rows) * float64(f.Rows))
-	m.team.Each(len(m.encoders), func(k int) { m.encoders[k].score(f) })
+	m.cpu.Each(len(m.encoders), func(k int) { m.encoders[k].score(f) })
 	clear(f.Data)
 	for _, e := range m.encoders {
 		loss += scale * e.loss
-		m.team.Blocks(len(e.members), blockRows, func(from, to int) {
+		m.cpu.Blocks(len(e.members), blockRows, func(from, to int) {
 			for i := from; i < to; i++ {
 				simd.Axpy(f.Row(int(e.members[i].place)), e.residual.Row(i), float32(4*scale))
 			}
@@ -45,11 +45,11 @@ func (e *encoder) score(all linalg.Matrix) {
 		left, right = right, left
 	}
 	w.gram = w.gram.Reshape(left.Rows, left.Rows)
-	e.team.Mul(w.gram, left, right)
+	e.cpu.Mul(w.gram, left, right)
 	if f.Rows < f.Cols {
-		e.team.Mul(e.residual, w.gram, f)
+		e.cpu.Mul(e.residual, w.gram, f)
 	} else {
-		e.team.Mul(e.residual, f, w.gram)
+		e.cpu.Mul(e.residual, f, w.gram)
 	}
 	e.loss = 0
 	for i := range w.gram.Rows {

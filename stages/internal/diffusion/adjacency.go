@@ -8,13 +8,10 @@ import (
 )
 
 // AdjacencyGram returns A·Aᵀ for a network's adjacency A, after centring its columns if asked.
-func AdjacencyGram(loop linalg.Loop, net *network.Network, centred bool) (*linalg.Symmetric, error) {
+func AdjacencyGram(dev linalg.Device, net *network.Network, centred bool) (*linalg.Symmetric, error) {
 	n := len(net.Genes)
-	gram, rows, batch := linalg.NewSymmetric(n), make([]int32, n), linalg.New(n, min(n, batchCols))
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	for first := 0; first < n; first += batchCols {
+	gram, rows, batch := linalg.NewSymmetricOn(dev, n), linalg.Span(n), linalg.New(n, min(n, batchCols))
+	for first := 0; first < n && dev.Err() == nil; first += batchCols {
 		columns := batch.ColRange(0, min(batchCols, n-first))
 		columns.Clear()
 		totals := make([]float64, columns.Cols)
@@ -29,16 +26,17 @@ func AdjacencyGram(loop linalg.Loop, net *network.Network, centred bool) (*linal
 				row[j] -= float32(totals[j] / float64(n))
 			}
 		}
-		if err := gram.AddGram(loop, rows, columns); err != nil {
-			return nil, err
-		}
+		columns = dev.Put(columns)
+		dev.AddGram(gram, rows, columns)
+		dev.Free(columns)
 	}
-	return gram, nil
+	gram.MoveFrom(dev)
+	return gram, dev.Err()
 }
 
 // Components returns the top d eigenvalues of A·Aᵀ, and A's left singular vectors times its singular values.
-func Components(loop linalg.Loop, gram *linalg.Symmetric, d int) ([]float64, linalg.Matrix, error) {
-	values, vectors, err := linalg.TopEigen(loop, gram, d)
+func Components(dev linalg.Device, gram *linalg.Symmetric, d int) ([]float64, linalg.Matrix, error) {
+	values, vectors, err := linalg.TopEigen(dev, gram, d)
 	if err != nil {
 		return nil, linalg.Matrix{}, err
 	}

@@ -16,10 +16,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/pollux/pollux/stages/internal/cuda/cudatest"
 	"github.com/pollux/pollux/stages/internal/golden"
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/network"
-	"github.com/pollux/pollux/stages/internal/simd"
 	"github.com/pollux/pollux/stages/internal/table"
 )
 
@@ -30,62 +30,55 @@ func readNetwork(t *testing.T, path string, directed bool) *network.Network {
 	})
 }
 
-func part(t *testing.T, net *network.Network, genes []string, restart, share float64) Part {
-	walk, err := NewWalk(linalg.Serial, net, len(genes), restart)
+func part(t testing.TB, dev linalg.Device, net *network.Network, genes []string, restart, share float64) Part {
+	walk, err := NewWalk(dev, net, len(genes), restart)
 	golden.Must(t, err)
 	return Part{walk, net.Positions(genes), share}
 }
 
 // whole assembles R from its columns.
 func whole(p Part, genes []string) table.Matrix {
-	r, own := linalg.New(len(genes), len(genes)), make([]int32, len(p.Positions))
-	for i := range genes {
-		r.Set(i, i, 1)
-	}
-	for i := range own {
-		own[i] = int32(i)
-	}
-	for columns := range slices.Chunk(own, simd.PanelCols) {
-		p.Walk.Columns(columns, func(block []int32, rows linalg.Matrix) {
-			for lane, column := range columns {
-				for i, gene := range block {
-					if p.Walk.blockOf[gene] == p.Walk.blockOf[column] {
-						r.Set(int(p.Positions[gene]), int(p.Positions[column]), rows.At(i, lane))
-					}
-				}
-			}
-		})
-	}
-	return table.Matrix{RowNames: genes, ColNames: genes, Values: r}
+	dev := p.Walk.dev
+	r, m := dev.New(len(genes), len(genes)), newMixture(len(genes), []Part{{p.Walk, p.Positions, 1 / float64(len(genes))}})
+	m.rowOf = linalg.Span(len(genes))
+	m.addColumns(dev, r, m.rowOf)
+	return table.Matrix{RowNames: genes, ColNames: genes, Values: dev.Get(r)}
 }
 
 func TestGoldenWalks(t *testing.T) {
 	for name, restart := range map[string]float64{"rwr.family0-0.tsv": 0.5, "rwr.family0-0.directed-restart0.3.tsv": 0.3} {
-		want := golden.Matrix(t, "gemini/"+name)
-		p := part(t, readNetwork(t, golden.Path("gemini/networks/family0-0.tsv"), strings.Contains(name, "directed")), want.RowNames, restart, 1)
-		golden.Compare(t, whole(p, want.RowNames), want, golden.Tolerance{Absolute: 1e-6})
-		for _, b := range p.Walk.blocks {
-			b.inverse = linalg.Matrix{} // and now by sweeping, as for a large component
-		}
-		golden.Compare(t, whole(p, want.RowNames), want, golden.Tolerance{Absolute: 1e-6})
+		cudatest.OnEach(t, name, func(t *testing.T, dev linalg.Device) {
+			want := golden.Matrix(t, "gemini/"+name)
+			p := part(t, dev, readNetwork(t, golden.Path("gemini/networks/family0-0.tsv"), strings.Contains(name, "directed")), want.RowNames, restart, 1)
+			golden.Compare(t, whole(p, want.RowNames), want, golden.Tolerance{Absolute: 1e-6})
+			if dev.IsWide() {
+				return
+			}
+			for _, b := range p.Walk.blocks {
+				b.inverse = linalg.Matrix{} // and now by sweeping, as for a large component
+			}
+			golden.Compare(t, whole(p, want.RowNames), want, golden.Tolerance{Absolute: 1e-6})
+		})
 	}
 }
 
-func TestGoldenGemini(t *testing.T) {
+func TestGoldenGemini(t *testing.T) { cudatest.OnEach(t, "mixtures", testGoldenGemini) }
+
+func testGoldenGemini(t *testing.T, dev linalg.Device) {
 	want := golden.Matrix(t, "gemini/embedding.gemini.tsv")
 	genes := want.RowNames
-	gram := NewGram(len(genes))
+	gram := NewSum(dev, len(genes))
 	golden.Read(t, golden.Path("gemini/samples.tsv"), func(name string, r io.Reader) (bool, error) {
 		return true, table.ReadColumns(name, r, []string{"first", "second", "lambda"}, func(r *table.Reader, fields []string) error {
 			lambda, err := r.Number(fields[2])
 			golden.Must(t, err)
 			of := func(name string, share float64) Part {
-				return part(t, readNetwork(t, golden.Path(filepath.Join("gemini/networks", name+".tsv")), false), genes, 0.5, share)
+				return part(t, dev, readNetwork(t, golden.Path(filepath.Join("gemini/networks", name+".tsv")), false), genes, 0.5, share)
 			}
-			return gram.Add(linalg.Serial, of(fields[0], lambda), of(fields[1], 1-lambda))
+			return gram.Add(of(fields[0], lambda), of(fields[1], 1-lambda))
 		})
 	})
-	_, embedding, err := gram.Embed(linalg.Serial, len(want.ColNames))
+	_, embedding, err := gram.Finish().Embed(dev, len(want.ColNames))
 	golden.Must(t, err)
 	golden.Compare(t, table.Matrix{RowNames: genes, ColNames: want.ColNames, Values: embedding}, want, golden.Tolerance{Absolute: 1e-3, AnySign: true})
 }
@@ -151,8 +144,8 @@ func TestWalksAndMomentsMatchTheDefinition(t *testing.T) {
 	for _, directed := range []bool{false, true} {
 		for name, net := range shapes(n, directed) {
 			for _, restart := range restarts {
-				t.Run(fmt.Sprint(name, "/", directed, "/", restart), func(t *testing.T) {
-					p, want := part(t, net, genes, restart, 1), exact(t, net, genes, restart)
+				cudatest.OnEach(t, fmt.Sprint(name, "/", directed, "/", restart), func(t *testing.T, dev linalg.Device) {
+					p, want := part(t, dev, net, genes, restart, 1), exact(t, net, genes, restart)
 					got := whole(p, genes).Values
 					for i := range n {
 						for j := range n {
@@ -161,7 +154,7 @@ func TestWalksAndMomentsMatchTheDefinition(t *testing.T) {
 							}
 						}
 					}
-					sums, err := p.Walk.Pool(linalg.Serial)
+					sums, err := p.Walk.Pool()
 					golden.Must(t, err)
 					for local, gene := range p.Positions {
 						column := mat.Col(nil, int(gene), want)
@@ -179,7 +172,7 @@ func TestWalksAndMomentsMatchTheDefinition(t *testing.T) {
 // The largest size is enough for 16-bit products, and the hubs give them long runs of equal values.
 func TestEmbeddingMatchesTheDefinition(t *testing.T) {
 	for _, n := range []int{5, 31, 32, 150, 640} {
-		t.Run(fmt.Sprint(n), func(t *testing.T) {
+		cudatest.OnEach(t, fmt.Sprint(n), func(t *testing.T, dev linalg.Device) {
 			if n > 200 && testing.Short() {
 				t.Skip("slow under emulation")
 			}
@@ -193,10 +186,10 @@ func TestEmbeddingMatchesTheDefinition(t *testing.T) {
 					byName["two hubs"].Edges[i].Weight = 1
 				}
 			}
-			gram, want := NewGram(n), mat.NewSymDense(n, nil)
+			gram, want := NewSum(dev, n), mat.NewSymDense(n, nil)
 			for i, first := range all {
 				second, lambda := all[(i+2)%len(all)], float64(i+1)/float64(len(all))
-				golden.Must(t, gram.Add(linalg.Serial, part(t, first, genes, 0.5, lambda), part(t, second, genes, 0.5, 1-lambda)))
+				golden.Must(t, gram.Add(part(t, dev, first, genes, 0.5, lambda), part(t, dev, second, genes, 0.5, 1-lambda)))
 				log, other := exact(t, first, genes, 0.5), exact(t, second, genes, 0.5)
 				log.Apply(func(i, j int, v float64) float64 {
 					return math.Log(lambda*v + (1-lambda)*other.At(i, j) + 1/float64(n))
@@ -205,7 +198,7 @@ func TestEmbeddingMatchesTheDefinition(t *testing.T) {
 			}
 			wantValues, _, err := linalg.DenseEigen(want)
 			golden.Must(t, err)
-			values, embedding, err := gram.Embed(linalg.Serial, min(n, 40))
+			values, embedding, err := gram.Finish().Embed(dev, min(n, 40))
 			golden.Must(t, err)
 			for k, value := range values {
 				column := make([]float64, n)

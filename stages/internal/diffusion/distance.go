@@ -12,7 +12,7 @@ import (
 // DistancesBytes is the memory that Distances needs beside its walks.
 func DistancesBytes(walks, n int) int64 { return 4 * int64(walks+2) * int64(n) * simd.PanelCols }
 
-// Distances returns the Frobenius distance between the R of every two parts, in a collection of n genes.
+// Distances returns the Frobenius distance between the R of every two parts, in a collection of n genes. Their walks are a CPU's.
 //
 // It is exact if no part has more genes than sample. Otherwise it takes at random at least about
 // that many columns of each, weighted by the inverse of their chance so that the squares are unbiased.
@@ -51,19 +51,19 @@ func Distances(loop linalg.Loop, parts []Part, n, sample int, rng *rand.Rand) ([
 // departure sets out to some columns of R − I, which is zero on the genes that the network lacks.
 func (p Part) departure(out []float32, columns []int32, chance []float64) {
 	clear(out)
+	strip := linalg.Matrix{Rows: len(chance), Cols: len(columns), RowStep: simd.PanelCols, ColStep: 1, Data: out}
 	own, weights := slices.Repeat([]int32{-1}, len(columns)), make([]float32, len(columns))
 	for lane, gene := range columns {
 		if at, has := slices.BinarySearch(p.Positions, gene); has {
 			own[lane], weights[lane] = int32(at), float32(1/math.Sqrt(chance[gene]))
-			out[int(gene)*simd.PanelCols+lane] = -weights[lane]
+			strip.Set(int(gene), lane, -1)
 		}
 	}
-	p.Walk.Columns(own, func(genes []int32, rows linalg.Matrix) {
-		for i, gene := range genes {
-			row := out[int(p.Positions[gene])*simd.PanelCols:]
-			for lane, v := range rows.Row(i) {
-				row[lane] += weights[lane] * v
-			}
+	p.Walk.addColumns(strip, own, func(gene int32) int32 { return p.Positions[gene] }, 1)
+	for _, gene := range p.Positions {
+		row := strip.Row(int(gene))
+		for lane, weight := range weights {
+			row[lane] *= weight
 		}
-	})
+	}
 }

@@ -13,7 +13,7 @@ func TestDistancesAreExactWithAllColumnsAndUnbiasedWithFew(t *testing.T) {
 	genes, rng := golden.Matrix(t, "gemini/embedding.mashup.tsv").RowNames, rand.New(rand.NewPCG(1, 0))
 	var parts []Part
 	for _, name := range []string{"family0-0", "family1-0", "family2-0", "family2-1"} {
-		parts = append(parts, part(t, readNetwork(t, golden.Path("gemini/networks/"+name+".tsv"), name == "family1-0"), genes, 0.5, 1))
+		parts = append(parts, part(t, linalg.Core, readNetwork(t, golden.Path("gemini/networks/"+name+".tsv"), name == "family1-0"), genes, 0.5, 1))
 	}
 	for _, c := range []struct {
 		sample, draws int

@@ -1,6 +1,7 @@
 package diffusion
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -12,8 +13,8 @@ import (
 
 // Embed returns G's top d eigenvalues, and the embedding: each eigenvector times the
 // fourth root of its eigenvalue, with its largest entry positive. It uses g up.
-func (g *Gram) Embed(loop linalg.Loop, d int) ([]float64, linalg.Matrix, error) {
-	values, vector, err := g.eigen(loop, d)
+func (g *Gram) Embed(dev linalg.Device, d int) ([]float64, linalg.Matrix, error) {
+	values, vector, err := g.eigen(dev, d)
 	if err != nil {
 		return nil, linalg.Matrix{}, err
 	}
@@ -50,7 +51,7 @@ func (g *Gram) lowRank() []float64 {
 
 // eigen takes the first pair out of G in float64. That eigenvalue is some 10⁷
 // times the 200th; what is left is within float32's reach.
-func (g *Gram) eigen(loop linalg.Loop, d int) (values []float64, vector func(i, k int) float64, err error) {
+func (g *Gram) eigen(dev linalg.Device, d int) (values []float64, vector func(i, k int) float64, err error) {
 	n, h := g.products.N, g.lowRank()
 	if n < 32 { // the first eigenvalue need not stand out
 		whole := mat.NewSymDense(n, nil)
@@ -65,17 +66,17 @@ func (g *Gram) eigen(loop linalg.Loop, d int) (values []float64, vector func(i, 
 		}
 		return values[:d], vectors.At, nil
 	}
-	first, u := g.firstPair(h)
+	first, u := g.firstPair(dev.Host(), h)
 	var rest linalg.Matrix
 	if d > 1 {
-		err = loop(n, func(i int) {
+		err = dev.Host().Loop(n, func(i int) {
 			row := g.products.Row(i)
 			for j, v := range row {
 				row[j] = float32(float64(v) + h[i] + h[j] - first*u[i]*u[j])
 			}
 		})
 		if err == nil {
-			values, rest, err = linalg.TopEigen(loop, g.products, d-1)
+			values, rest, err = linalg.TopEigen(dev, g.products, d-1)
 		}
 	}
 	return append([]float64{first}, values...), func(i, k int) float64 {
@@ -83,30 +84,46 @@ func (g *Gram) eigen(loop linalg.Loop, d int) (values []float64, vector func(i, 
 			return u[i]
 		}
 		return float64(rest.At(i, k-1))
-	}, err
+	}, cmp.Or(err, dev.Err())
 }
 
 // firstPair is power iteration. From 32 genes on, each step gains at least a
 // factor of five, since S averages at most log 2 where c is −log n.
-func (g *Gram) firstPair(h []float64) (value float64, u []float64) {
+func (g *Gram) firstPair(cpu *linalg.CPU, h []float64) (value float64, u []float64) {
 	u = slices.Repeat([]float64{1 / math.Sqrt(float64(len(h)))}, len(h))
 	for range 30 {
-		next := slices.Repeat([]float64{floats.Dot(h, u)}, len(h))
+		next := g.times(cpu, u)
+		floats.AddConst(floats.Dot(h, u), next)
 		floats.AddScaled(next, floats.Sum(u), h)
-		for i := range u {
-			row, sum := g.products.Row(i), 0.0
-			for j, v := range row[:i] {
-				sum += float64(v) * u[j]
-				next[j] += float64(v) * u[i]
-			}
-			next[i] += sum + float64(row[i])*u[i]
-		}
 		value = floats.Norm(next, 2)
 		floats.Scale(1/value, next)
 		change := floats.Distance(next, u, 2)
-		if u = next; change < 1e-11 {
+		u = next
+		if change < 1e-11 {
 			break
 		}
 	}
 	return value, u
+}
+
+// times returns Σ S·Sᵀ times u. The rows are dealt into a fixed number of parts, which keeps the order of the sums.
+func (g *Gram) times(cpu *linalg.CPU, u []float64) []float64 {
+	const parts = 16
+	shares := mat.NewDense(parts, len(u), nil)
+	cpu.Each(parts, func(part int) {
+		share := shares.RawRowView(part)
+		for i := part; i < len(u); i += parts {
+			row, sum := g.products.Row(i), 0.0
+			for j, v := range row[:i] {
+				sum += float64(v) * u[j]
+				share[j] += float64(v) * u[i]
+			}
+			share[i] += sum + float64(row[i])*u[i]
+		}
+	})
+	product := make([]float64, len(u))
+	for part := range parts {
+		floats.Add(product, shares.RawRowView(part))
+	}
+	return product
 }

@@ -11,6 +11,13 @@ import (
 // batchCols is the most columns of S that are held at once.
 const batchCols = 4096
 
+// A Part is one network's share of a mixture.
+type Part struct {
+	Walk      *Walk
+	Positions []int32 // of the network's genes in the collection
+	Share     float64
+}
+
 // A mixture lays one or two walks over the collection's genes.
 type mixture struct {
 	parts []Part
@@ -132,19 +139,17 @@ func (m *mixture) batches() iter.Seq[batch] {
 }
 
 // addColumns adds n times the given columns of R to out, which has the current batch's rows.
-func (m *mixture) addColumns(out linalg.Matrix, columns []int32) {
-	var room [simd.PanelCols]int32
+func (m *mixture) addColumns(dev linalg.Device, out linalg.Matrix, columns []int32) {
 	for p, part := range m.parts {
-		scale, local := float32(part.Share*float64(len(m.rowOf))), room[:len(columns)]
-		for lane, gene := range columns {
-			if local[lane] = m.local[p][gene]; local[lane] < 0 {
-				out.Row(int(m.rowOf[gene]))[lane] += scale
+		scale, local := float32(part.Share*float64(len(m.rowOf))), make([]int32, len(columns))
+		var absent []linalg.Entry
+		for j, gene := range columns {
+			local[j] = m.local[p][gene]
+			if local[j] < 0 {
+				absent = append(absent, linalg.Entry{Row: m.rowOf[gene], Col: int32(j), Value: scale})
 			}
 		}
-		part.Walk.Columns(local, func(genes []int32, rows linalg.Matrix) {
-			for i, gene := range genes {
-				simd.Axpy(out.Row(int(m.rowOf[part.Positions[gene]])), rows.Row(i), scale)
-			}
-		})
+		dev.AddAt(out, absent)
+		part.Walk.addColumns(out, local, func(gene int32) int32 { return m.rowOf[part.Positions[gene]] }, scale)
 	}
 }

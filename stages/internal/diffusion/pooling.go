@@ -2,10 +2,8 @@ package diffusion
 
 import (
 	"math"
-	"slices"
 
 	"github.com/pollux/pollux/stages/internal/linalg"
-	"github.com/pollux/pollux/stages/internal/simd"
 )
 
 // PowerSums are the sums of the first four powers of a column of R.
@@ -31,25 +29,24 @@ func (p PowerSums) Moment(name string, n int) float64 {
 }
 
 // Pool returns the power sums of the column of each of the network's genes.
-func (w *Walk) Pool(loop linalg.Loop) ([]PowerSums, error) {
-	var strips [][]int32
-	for _, b := range w.blocks {
-		strips = slices.AppendSeq(strips, slices.Chunk(b.genes, simd.PanelCols))
-	}
+func (w *Walk) Pool() ([]PowerSums, error) {
 	pooled := make([]PowerSums, len(w.blockOf))
-	return pooled, loop(len(strips), func(s int) {
-		w.Columns(strips[s], func(_ []int32, rows linalg.Matrix) {
-			var sums [simd.PanelCols]PowerSums
-			for i := range rows.Rows {
-				for lane, v := range rows.Row(i) {
-					x, sum := float64(v), &sums[lane%simd.PanelCols]
-					square := x * x
-					sum[0], sum[1], sum[2], sum[3] = sum[0]+x, sum[1]+square, sum[2]+square*x, sum[3]+square*square
-				}
+	for _, b := range w.blocks {
+		if b.isInverted() {
+			for row, sums := range w.dev.PowerSums(b.inverse) {
+				pooled[b.genes[row]] = sums
 			}
-			for lane, gene := range strips[s] {
-				pooled[gene] = sums[lane]
+			continue
+		}
+		picks := make([]linalg.Pick, len(b.genes))
+		for row, gene := range b.genes {
+			picks[row] = linalg.Pick{From: int32(row), To: gene}
+		}
+		w.eachPanel(b, picks, func(panel linalg.Matrix, lanes []linalg.Pick) {
+			for lane, sums := range linalg.Core.PowerSums(panel) {
+				pooled[lanes[lane].To] = sums
 			}
 		})
-	})
+	}
+	return pooled, w.dev.Err()
 }

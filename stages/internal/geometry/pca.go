@@ -18,11 +18,9 @@ func PCA(loop linalg.Loop, m linalg.Matrix) (scores []Point, shares [2]float64, 
 	if x.Rows > x.Cols {
 		short = x.T()
 	}
-	gram, index, total := linalg.NewSymmetric(short.Rows), make([]int32, short.Rows), 0.0
-	for i := range index {
-		index[i] = int32(i)
-	}
-	if err := gram.AddGram(loop, index, short); err != nil {
+	cpu, gram, total := linalg.NewCPU(loop), linalg.NewSymmetric(short.Rows), 0.0
+	cpu.AddGram(gram, linalg.Span(short.Rows), short)
+	if err := cpu.Err(); err != nil {
 		return nil, shares, err
 	}
 	for i := range gram.N {
@@ -32,7 +30,7 @@ func PCA(loop linalg.Loop, m linalg.Matrix) (scores []Point, shares [2]float64, 
 	if total == 0 {
 		return scores, shares, nil
 	}
-	values, vectors, err := linalg.TopEigen(loop, gram, min(2, gram.N))
+	values, vectors, err := linalg.TopEigen(cpu, gram, min(2, gram.N))
 	if err != nil {
 		return nil, shares, err
 	}

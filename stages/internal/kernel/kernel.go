@@ -50,30 +50,30 @@ type Model struct {
 	hasAny, hasThis calibration
 }
 
-// Fit makes a model, and reports its progress from 0 to 1.
-func Fit(loop linalg.Loop, rng *rand.Rand, data Data, training Training, progress func(float64)) (*Model, error) {
+// Fit makes a model, and reports its progress from 0 to 1. The device does the dense algebra.
+func Fit(dev linalg.Device, rng *rand.Rand, data Data, training Training, progress func(float64)) (*Model, error) {
 	m := arrange(rng, len(data.Genes), training)
 	terms := newTerms(data, m.order)
-	weights, err := m.tune(loop, terms, func(done float64) { progress(0.5 * done) })
+	weights, err := m.tune(dev, terms, func(done float64) { progress(0.5 * done) })
 	if err != nil {
 		return nil, err
 	}
-	if err := m.regress(loop, terms, weights); err != nil {
+	if err := m.regress(dev, terms, weights); err != nil {
 		return nil, err
 	}
 	progress(0.8)
-	return m, m.calibrate(loop, rng.Uint64())
+	return m, m.calibrate(dev.Host().Loop, rng.Uint64())
 }
 
-func (m *Model) regress(loop linalg.Loop, t terms, weights [][]float64) (err error) {
+func (m *Model) regress(dev linalg.Device, t terms, weights [][]float64) (err error) {
 	m.swept = linalg.NewSymmetric(len(m.order))
-	if m.Shares, err = t.fill(loop, m.swept, weights); err != nil {
+	if m.Shares, err = t.fill(dev.Host().Loop, m.swept, weights); err != nil {
 		return err
 	}
 	for i := range m.order {
 		m.diagonal = append(m.diagonal, m.swept.Row(i)[i])
 	}
-	return m.swept.Sweep(loop, m.trained)
+	return m.swept.Sweep(dev, m.trained)
 }
 
 func arrange(rng *rand.Rand, genes int, t Training) *Model {

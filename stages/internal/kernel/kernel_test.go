@@ -113,7 +113,7 @@ func sumOf(weights []float64, genes []int32) (sum float64) {
 func TestScoresAreThoseOfARegressionWithoutTheGene(t *testing.T) {
 	data, training := planted(60)
 	m := arrange(rand.New(rand.NewPCG(1, 1)), 60, training)
-	golden.Must(t, m.regress(linalg.Serial, newTerms(data, m.order), someWeights))
+	golden.Must(t, m.regress(linalg.Core, newTerms(data, m.order), someWeights))
 	k := defined(data, m.order, someWeights)
 	for _, places := range [][2]int{{0, m.trained}, {m.trained, 60}} {
 		golden.Must(t, m.eachBlock(linalg.Serial, places[0], places[1], func(b *Block) {
@@ -142,7 +142,7 @@ func TestATrainingGeneHasTheCluesOfAHeldOutOne(t *testing.T) {
 	training.Labels, training.LabelsOf[12], training.LabelsOf[13] = labels, nil, nil
 	cluesOf := func(gene int, training Training) (all []float64) {
 		m := arrange(rand.New(rand.NewPCG(1, 1)), genes, training)
-		golden.Must(t, m.regress(linalg.Serial, newTerms(data, m.order), someWeights))
+		golden.Must(t, m.regress(linalg.Core, newTerms(data, m.order), someWeights))
 		place := slices.Index(m.order, gene)
 		from, to := 0, m.trained
 		if place >= to {
@@ -202,7 +202,7 @@ func TestSlopesAreThoseOfTheLeaveOneOutError(t *testing.T) {
 		sources = append(sources, s)
 		return nil
 	}))
-	slopes, err := newWindow(n).slopes(linalg.Serial, sources, someWeights, m.members, from)
+	slopes, err := newWindow(n).slopes(linalg.Core, sources, someWeights, m.members, from)
 	golden.Must(t, err)
 	for source, weights := range someWeights {
 		for term := range weights {
@@ -216,7 +216,7 @@ func TestSlopesAreThoseOfTheLeaveOneOutError(t *testing.T) {
 
 func TestTheWeightGoesToTheNetworkThatPredicts(t *testing.T) {
 	data, training := planted(240)
-	m, err := Fit(linalg.Serial, rand.New(rand.NewPCG(1, 1)), data, training, func(float64) {})
+	m, err := Fit(linalg.Core, rand.New(rand.NewPCG(1, 1)), data, training, func(float64) {})
 	golden.Must(t, err)
 	if m.Shares[0] < 0.8 {
 		t.Errorf("the shares are %.2f", m.Shares)

@@ -29,11 +29,22 @@ func (s Size) Bytes() int64 {
 	return max(tuning, fitting) + 70*int64(s.largest) + 4*genes*int64(s.Dimensions)
 }
 
-// Seconds is about their time on one core.
-func (s Size) Seconds() float64 {
-	genes, window, steps := float64(s.Genes), float64(min(s.Trained, windowGenes)), float64(tuningSteps)
-	products := genes*genes*float64(s.Trained+s.Dimensions) + steps*window*window*(5*window+2*float64(s.Dimensions))
-	passes := 1 + 2*steps*window*window/(genes*genes)
-	return products/170e9 + passes*s.meetings/5e8 + float64(s.edges)/5e6 + genes*(float64(s.Memberships)/1.2e9+float64(s.Labels)/4e7) +
-		min(1, genes*float64(s.Labels)/4e5)
+// WideBytes is the most memory that Fit holds on a wide device.
+func (s Size) WideBytes() int64 {
+	window := int64(min(s.Trained, windowGenes) + 32)
+	return max(16*window*window, linalg.SymmetricBytes(s.Genes)+2*linalg.SweepBytes(s.Genes))
+}
+
+// DenseSeconds is about the time of their dense algebra on one core.
+func (s Size) DenseSeconds() float64 {
+	genes, window := float64(s.Genes), float64(min(s.Trained, windowGenes))
+	return (genes*genes*float64(s.Trained) + tuningSteps*5*window*window*window) / 170e9
+}
+
+// SparseSeconds is that of the rest, which the host does.
+func (s Size) SparseSeconds() float64 {
+	genes, window := float64(s.Genes), float64(min(s.Trained, windowGenes))
+	passes := 1 + 2*tuningSteps*window*window/(genes*genes)
+	return passes*(genes*genes*float64(s.Dimensions)/170e9+s.meetings/5e8) + float64(s.edges)/5e6 +
+		genes*(float64(s.Memberships)/1.2e9+float64(s.Labels)/4e7) + min(1, genes*float64(s.Labels)/4e5)
 }

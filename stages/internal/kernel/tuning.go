@@ -30,7 +30,7 @@ func poolSize(genes, trained, labelled, edges int) int {
 }
 
 // tune returns the weights of each source's terms, after some steps of Adam on their logarithms.
-func (m *Model) tune(loop linalg.Loop, t terms, progress func(float64)) ([][]float64, error) {
+func (m *Model) tune(dev linalg.Device, t terms, progress func(float64)) ([][]float64, error) {
 	pool := poolSize(len(m.order), m.trained, m.labelled, t.Edges)
 	var sources []source
 	var diagonals []float64
@@ -58,7 +58,7 @@ func (m *Model) tune(loop linalg.Loop, t terms, progress func(float64)) ([][]flo
 	for step := range tuningSteps {
 		// Successive windows lie far apart.
 		_, part := math.Modf(float64(step) * math.Phi)
-		slopes, err := w.slopes(loop, sources, weights, m.members, int(part*float64(pool-w.k.N+1)))
+		slopes, err := w.slopes(dev, sources, weights, m.members, int(part*float64(pool-w.k.N+1)))
 		if err != nil {
 			return nil, err
 		}
@@ -99,27 +99,21 @@ func newWindow(n int) window {
 //
 // With P = K⁻¹, p its diagonal, and T = Σ y·yᵀ/|y| over the labels, it is Σ (PTP)ᵢᵢ/pᵢ². Its derivative
 // by K is P·N·P, where N = 2·diag((PTP)ᵢᵢ/pᵢ³) − X − Xᵀ and X = T·P·diag(1/p²).
-func (w window) slopes(loop linalg.Loop, sources []source, weights [][]float64, members [][]int32, from int) (slopes []float64, err error) {
+func (w window) slopes(dev linalg.Device, sources []source, weights [][]float64, members [][]int32, from int) (slopes []float64, err error) {
+	loop := dev.Host().Loop
 	reset(w.k)
 	for i, s := range sources {
 		if err := s.add(loop, w.k, from, weights[i]); err != nil {
 			return nil, err
 		}
 	}
-	if err := w.k.Sweep(loop, w.k.N); err != nil {
+	if err := w.k.Sweep(dev, w.k.N); err != nil {
 		return nil, err
 	}
 	if err := w.setMiddle(loop, within(members, from, w.k.N)); err != nil {
 		return nil, err
 	}
-	err = cmp.Or(
-		linalg.ParallelMul(loop, w.x, w.y, w.inverse),
-		w.k.EachBand(loop, func(first int, band linalg.Matrix) {
-			linalg.Mul(band, w.inverse.RowRange(first, band.Cols), w.x.ColRange(0, band.Cols))
-			for i := range band.Rows { // the triangle will count twice
-				band.Row(i)[first+i] /= 2
-			}
-		}))
+	err = w.setDerivative(dev)
 	for i := 0; i < len(sources) && err == nil; i++ {
 		var dots []float64
 		dots, err = sources[i].dots(loop, w.k, from)
@@ -127,6 +121,22 @@ func (w window) slopes(loop linalg.Loop, sources []source, weights [][]float64, 
 	}
 	floats.Scale(2, slopes)
 	return slopes, err
+}
+
+// setDerivative sets k to P·N·P, with half its diagonal, as the triangle will count twice.
+func (w window) setDerivative(dev linalg.Device) error {
+	inverse, middle, product := dev.Put(w.inverse), dev.Put(w.y), dev.Put(w.x)
+	defer dev.Free(inverse, middle, product)
+	dev.Mul(product, middle, inverse)
+	w.k.MoveTo(dev)
+	w.k.EachBand(dev, func(own linalg.Device, first int, band linalg.Matrix) {
+		own.Mul(band, inverse.RowRange(first, band.Cols), product.ColRange(0, band.Cols))
+	})
+	w.k.MoveFrom(dev)
+	for i := range w.k.N {
+		w.k.Row(i)[i] /= 2
+	}
+	return dev.Err()
 }
 
 // setMiddle sets inverse to −P, as the sweep leaves it, and y to N.

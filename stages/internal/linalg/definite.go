@@ -11,42 +11,19 @@ import (
 // ErrNotDefinite reports a matrix that is not positive definite, as far as float32 can tell.
 var ErrNotDefinite = errors.New("the matrix is not positive definite")
 
-// EachBand visits s as bands of rows, each from its first row up to the end of its diagonal
-// block. What a band holds above the diagonal means nothing.
-func (s *Symmetric) EachBand(loop Loop, visit func(first int, band Matrix)) error {
-	return loop(len(s.bands), func(i int) {
-		band := s.bands[len(s.bands)-1-i] // the longest first, so that the threads finish together
-		visit(band.Cols-band.Rows, band)
-	})
-}
-
-// Columns copies s's columns from the given one on into out.
+// Columns copies the columns from the given one on into out, after Sweep.
 func (s *Symmetric) Columns(out Matrix, from int) {
-	s.above(from, from+out.Cols, func(first int, rows Matrix) {
-		out.RowRange(0, rows.Cols).ColRange(first-from, first-from+rows.Rows).CopyFrom(rows.T())
-	})
-	for i := from; i < s.N; i++ {
-		copy(out.Row(i), s.Row(i)[from:])
-	}
+	s.crossing(out, from, func(stored, piece Matrix) { Core.Copy(piece, stored) })
 }
 
-// setColumns reverses Columns.
-func (s *Symmetric) setColumns(in Matrix, from int) {
-	s.above(from, from+in.Cols, func(first int, rows Matrix) {
-		rows.CopyFrom(in.RowRange(0, rows.Cols).ColRange(first-from, first-from+rows.Rows).T())
-	})
-	for i := from; i < s.N; i++ {
-		copy(s.Row(i)[from:], in.Row(i))
-	}
-}
-
-// above visits the rows that mirror the upper part of some columns, in one piece for each band.
-func (s *Symmetric) above(from, to int, visit func(first int, rows Matrix)) {
-	for from < to {
-		band := s.bands[from/bandRows]
-		end := min(to, band.Cols)
-		visit(from, band.RowRange(from%bandRows, from%bandRows+end-from).ColRange(0, end))
-		from = end
+// crossing visits all that s stores of some columns, and of the rows that mirror them, each beside its piece of the columns.
+func (s *Symmetric) crossing(columns Matrix, from int, visit func(stored, piece Matrix)) {
+	for _, band := range s.bands[from/bandRows:] {
+		first, end := band.Cols-band.Rows, min(from+columns.Cols, band.Cols)
+		visit(band.ColRange(from, end), columns.RowRange(first, band.Cols).ColRange(0, end-from))
+		if start := max(from, first); start < end {
+			visit(band.RowRange(start-first, end-first), columns.RowRange(0, band.Cols).ColRange(start-from, end-from).T())
+		}
 	}
 }
 
@@ -60,36 +37,40 @@ func SweepBytes(n int) int64 { return 2 * 4 * int64(n) * (blockDepth + simd.Lane
 //	B  C   into  B·A⁻¹  C − B·A⁻¹·Bᵀ.
 //
 // Each block of pivots goes through its Cholesky factor, whose rounding errors are the square root of its inverse's.
-func (s *Symmetric) Sweep(loop Loop, pivots int) error {
+// s starts and ends on the host.
+func (s *Symmetric) Sweep(dev Device, pivots int) error {
+	s.MoveTo(dev)
+	defer s.MoveFrom(dev)
 	width := min(pivots, blockDepth)
-	columns, whitened := New(s.N, width), New(s.N, width)
+	columns, whitened := dev.New(s.N, width), dev.New(s.N, width)
+	defer dev.Free(columns, whitened)
+	var diagonal []Entry
+	for i := range int32(width) {
+		diagonal = append(diagonal, Entry{i, i, -1})
+	}
 	for from := 0; from < pivots; from += width {
 		to := min(pivots, from+width)
 		columns, whitened := columns.ColRange(0, to-from), whitened.ColRange(0, to-from)
-		s.Columns(columns, from)
+		s.crossing(columns, from, func(stored, piece Matrix) { dev.Copy(piece, stored) })
 		pivot := columns.RowRange(from, to)
-		root, err := inverseRoot(pivot)
-		if err != nil {
+		root, err := inverseRoot(dev.Get(pivot))
+		if err := cmp.Or(dev.Err(), err); err != nil {
 			return err
 		}
+		root = dev.Put(root)
 		// With −I in its place, the products below turn the pivot into minus its inverse.
-		pivot.Clear()
-		for i := range pivot.Rows {
-			pivot.Set(i, i, -1)
-		}
-		err = cmp.Or(
-			ParallelMul(loop, whitened, columns, root.T()),
-			s.EachBand(loop, func(first int, band Matrix) {
-				rows := whitened.RowRange(first, band.Cols)
-				MulAdd(band, rows, whitened.RowRange(0, band.Cols).T(), -1)
-				Mul(columns.RowRange(first, band.Cols), rows, root)
-			}))
-		if err != nil {
-			return err
-		}
-		s.setColumns(columns, from)
+		dev.Clear(pivot)
+		dev.AddAt(pivot, diagonal[:to-from])
+		dev.Mul(whitened, columns, root.T())
+		s.EachBand(dev, func(own Device, first int, band Matrix) {
+			rows := whitened.RowRange(first, band.Cols)
+			own.MulAdd(band, rows, whitened.RowRange(0, band.Cols).T(), -1)
+			own.Mul(columns.RowRange(first, band.Cols), rows, root)
+		})
+		s.crossing(columns, from, dev.Copy)
+		dev.Free(root)
 	}
-	return nil
+	return dev.Err()
 }
 
 // inverseRoot returns the inverse of a's lower Cholesky factor, by elimination beside the identity. It uses a up.

@@ -16,7 +16,7 @@ func TestSweepMatchesTheBlockInverse(t *testing.T) {
 		whole := times(x, x.T())
 		whole.Add(whole, identity(n))
 		s, got := symmetric(whole), New(n, n)
-		must(t, s.Sweep(threaded, pivots))
+		must(t, s.Sweep(NewCPU(threaded), pivots))
 		must(t, Blocks(Serial, n, 100, func(from, to int) { s.Columns(got.ColRange(from, to), from) }))
 
 		var inverse mat.Dense
@@ -33,7 +33,7 @@ func TestSweepMatchesTheBlockInverse(t *testing.T) {
 }
 
 func TestSweepRefusesAnIndefiniteMatrix(t *testing.T) {
-	if err := symmetric(mat.NewDense(2, 2, []float64{1, 2, 2, 1})).Sweep(Serial, 2); !errors.Is(err, ErrNotDefinite) {
+	if err := symmetric(mat.NewDense(2, 2, []float64{1, 2, 2, 1})).Sweep(Core, 2); !errors.Is(err, ErrNotDefinite) {
 		t.Error(err)
 	}
 }

@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -40,6 +41,15 @@ func EigenBytes(n, d int) int64 {
 // isDirect reports whether so many vectors are wanted that reducing the whole matrix is quicker than iterating.
 func isDirect(n, d int) bool { return 8*subspaceWidth(n, d) >= n }
 
+// WideEigenNeeds returns TopEigen's memory on a wide device, and about its time. Both are 0 if it leaves the work to the host.
+func WideEigenNeeds(n, d int) (bytes int64, seconds float64) {
+	if isDirect(n, d) {
+		return 0, 0
+	}
+	p := subspaceWidth(n, d)
+	return SymmetricBytes(n) + 24*int64(n+p)*int64(RowStep(p)), float64(n)*float64(n)/1e8 + math.Pow(float64(p), 3)/5e7
+}
+
 // EigenSeconds is about the time of TopEigen on one core.
 func EigenSeconds(n, d int) float64 {
 	if isDirect(n, d) {
@@ -49,20 +59,22 @@ func EigenSeconds(n, d int) float64 {
 }
 
 // TopEigen returns the d largest eigenvalues of the positive semi-definite a, in
-// descending order, and their eigenvectors as columns. It uses a up.
+// descending order, and their eigenvectors as columns. Both are on the host. It uses a up.
 //
 // Unless d is a large share of all, it is subspace iteration with Chebyshev filters (Zhou and Saad 2007), which,
 // unlike Lanczos, finds every copy of a repeated eigenvalue. Leading pairs are
 // locked as they converge, so the filters can grow stronger.
-func TopEigen(loop Loop, a *Symmetric, d int) ([]float64, Matrix, error) {
+func TopEigen(dev Device, a *Symmetric, d int) ([]float64, Matrix, error) {
 	n, p := a.N, subspaceWidth(a.N, d)
 	if isDirect(n, d) {
-		return directEigen(loop, a, d)
+		return directEigen(dev.Host().Loop, a, d)
 	}
+	a.MoveTo(dev)
 	s := &subspace{
-		a: a, loop: loop, values: make([]float64, p),
-		basis: Random(rand.New(rand.NewPCG(1, 1)), n, p, 1), spare: [2]Matrix{New(n, p), New(n, p)},
+		a: a, dev: dev, values: make([]float64, p),
+		basis: dev.Put(Random(rand.New(rand.NewPCG(1, 1)), n, p, 1)), spare: [2]Matrix{dev.New(n, p), dev.New(n, p)},
 	}
+	defer dev.Free(append(a.bands, s.basis, s.spare[0], s.spare[1])...)
 	s.orthonormalise()
 	for range eigenRounds {
 		s.rayleighRitz(d)
@@ -70,17 +82,17 @@ func TopEigen(loop Loop, a *Symmetric, d int) ([]float64, Matrix, error) {
 			return nil, Matrix{}, s.err
 		}
 		if s.locked >= d {
-			return s.values[:d], s.basis.ColRange(0, d), nil
+			return s.values[:d], dev.Get(s.basis).ColRange(0, d), dev.Err()
 		}
 		s.filter(d)
 	}
 	return nil, Matrix{}, ErrNoConvergence
 }
 
-// A subspace is the state of TopEigen. Its methods do nothing once err is set.
+// A subspace is the state of TopEigen. Its methods give up once err is set.
 type subspace struct {
 	a      *Symmetric
-	loop   Loop
+	dev    Device
 	basis  Matrix // the locked vectors, then the active ones
 	spare  [2]Matrix
 	values []float64
@@ -91,37 +103,35 @@ type subspace struct {
 
 func (s *subspace) active(m Matrix) Matrix { return m.ColRange(s.locked, m.Cols) }
 
-func (s *subspace) mul(c, a, b Matrix, scale float32, add bool) {
-	if s.err == nil {
-		s.err = parallelProduct(s.loop, c, a, b, scale, add)
-	}
-}
-
-// dots returns xᵀy.
+// dots returns xᵀy on the host.
 func (s *subspace) dots(x, y Matrix) Matrix {
-	c := New(x.Cols, y.Cols)
-	s.mul(c, x.T(), y, 1, false)
-	return c
+	c := s.dev.New(x.Cols, y.Cols)
+	defer s.dev.Free(c)
+	s.dev.Mul(c, x.T(), y)
+	s.err = cmp.Or(s.err, s.dev.Err())
+	return s.dev.Get(c)
 }
 
 // deflate removes the locked directions from x.
 func (s *subspace) deflate(x Matrix) {
-	done := s.basis.ColRange(0, s.locked)
-	s.mul(x, done, s.dots(done, x), -1, true)
+	done, shares := s.basis.ColRange(0, s.locked), s.dev.New(s.locked, x.Cols)
+	defer s.dev.Free(shares)
+	s.dev.Mul(shares, done.T(), x)
+	s.dev.MulAdd(x, done, shares, -1)
 }
 
 // apply sets y to the deflated matrix times x.
 func (s *subspace) apply(y, x Matrix) {
-	if s.err == nil {
-		s.err = s.a.Mul(s.loop, y, x)
-	}
+	s.a.mul(s.dev, y, x)
 	s.deflate(y)
 }
 
-// rotate sets x to x·by.
+// rotate sets x to x·by, where by is on the host.
 func (s *subspace) rotate(x, by Matrix) {
-	s.mul(s.active(s.spare[1]), x, by, 1, false)
-	x.CopyFrom(s.active(s.spare[1]))
+	by = s.dev.Put(by)
+	defer s.dev.Free(by)
+	s.dev.Mul(s.active(s.spare[1]), x, by)
+	s.dev.Copy(x, s.active(s.spare[1]))
 }
 
 // orthonormalise repeats Cholesky QR until a pass starts from nearly orthogonal
@@ -132,11 +142,15 @@ func (s *subspace) orthonormalise() {
 	for pass := 0; s.err == nil; pass++ {
 		s.deflate(x)
 		gram := symmetric64(s.dots(x, x))
+		if s.err != nil {
+			return
+		}
 		var factor mat.Cholesky
 		shifted := false
 		for shift := 1e-6; !factor.Factorize(gram); shift *= 10 {
-			if shifted = true; shift > 1 || pass > 10 {
-				s.err = errors.Join(s.err, ErrNoConvergence)
+			shifted = true
+			if shift > 1 || pass > 10 {
+				s.err = ErrNoConvergence
 				return
 			}
 			for j := range x.Cols {
@@ -161,29 +175,35 @@ func (s *subspace) rayleighRitz(d int) {
 	if s.err != nil {
 		return
 	}
-	small := NewSymmetric(x.Cols)
-	for i := range small.N {
-		copy(small.Row(i), projected.Row(i))
-	}
-	values, rotation, err := directEigen(s.loop, small, small.N)
-	if s.err = err; err != nil {
+	values, rotation, err := directEigen(s.dev.Host().Loop, lowerOf(projected), x.Cols)
+	if err != nil {
+		s.err = err
 		return
 	}
 	copy(s.values[s.locked:], values)
 	s.rotate(x, rotation)
 	s.rotate(y, rotation)
-	squares := make([]float64, x.Cols)
-	for i := range x.Rows {
-		xs := x.Row(i)
-		for j, v := range y.Row(i) {
-			residual := float64(v) - values[j]*float64(xs[j])
-			squares[j] += residual * residual
-		}
-	}
-	for j := 0; s.locked < d && math.Sqrt(squares[j]) <= eigenTolerance*values[j]+eigenNoise*s.values[0]; j++ {
+	norms := residuals(s.dev.Get(x), s.dev.Get(y), values)
+	for j := 0; s.locked < d && norms[j] <= eigenTolerance*values[j]+eigenNoise*s.values[0]; j++ {
 		s.locked++
 	}
 	s.round++
+}
+
+// residuals returns |y − λx| for each value λ, and its column of x and y.
+func residuals(x, y Matrix, values []float64) []float64 {
+	norms := make([]float64, len(values))
+	for i := range x.Rows {
+		xs, ys := x.Row(i), y.Row(i)
+		for j, value := range values {
+			residual := float64(ys[j]) - value*float64(xs[j])
+			norms[j] += residual * residual
+		}
+	}
+	for j, square := range norms {
+		norms[j] = math.Sqrt(square)
+	}
+	return norms
 }
 
 // filter damps the part of the spectrum below the subspace.
@@ -205,20 +225,17 @@ func (s *subspace) filter(d int) {
 // chebyshev applies the polynomial of the given degree that stays within ±1 on [0, cut].
 func (s *subspace) chebyshev(degree int, cut float64) {
 	current, previous, product := s.active(s.basis), s.active(s.spare[0]), s.active(s.spare[1])
-	previous.Clear()
+	s.dev.Clear(previous)
 	for k := range degree {
 		// Tₖ₊₁ = 2t·Tₖ − Tₖ₋₁ with t = 2A/cut − 1, but T₁ = t·T₀.
 		factor := float32(min(k+1, 2))
 		s.apply(product, current)
-		for i := range current.Rows {
-			next := previous.Row(i)
-			simd.Axpy(next, next, -2)
-			simd.Axpy(next, current.Row(i), -factor)
-			simd.Axpy(next, product.Row(i), 2*factor/float32(cut))
-		}
+		s.dev.AddScaled(previous, previous, -2)
+		s.dev.AddScaled(previous, current, -factor)
+		s.dev.AddScaled(previous, product, 2*factor/float32(cut))
 		current, previous = previous, current
 	}
-	s.active(s.basis).CopyFrom(current)
+	s.dev.Copy(s.active(s.basis), current)
 }
 
 // DenseEigen returns all of a's eigenvalues in descending order, and their eigenvectors as columns.
@@ -234,6 +251,14 @@ func DenseEigen(a mat.Symmetric) ([]float64, *mat.Dense, error) {
 		slices.Reverse(vectors.RawRowView(i))
 	}
 	return values, vectors, nil
+}
+
+func lowerOf(m Matrix) *Symmetric {
+	s := NewSymmetric(m.Rows)
+	for i := range s.N {
+		copy(s.Row(i), m.Row(i))
+	}
+	return s
 }
 
 func symmetric64(m Matrix) *mat.SymDense {

@@ -2,53 +2,39 @@ package linalg
 
 import "github.com/pollux/pollux/stages/internal/simd"
 
+// wideDepth is how many pivots a wide device eliminates in one pass over a matrix.
+const wideDepth = 1024
+
+// WideInvertBytes is the memory that Invert needs on a wide device beside its matrix, with that of the device's products.
+func WideInvertBytes(n int) int64 { return 24 * int64(n+wideDepth) * int64(min(n, wideDepth)) }
+
 // Invert replaces a with its inverse by block Gauss-Jordan elimination. It does
 // not pivot, so a must be diagonally dominant or positive definite.
-func Invert(loop Loop, a Matrix) error {
-	const smallest = 32
+func Invert(dev Device, a Matrix) {
+	smallest, unit, depth := 32, simd.Lanes, blockDepth
+	if dev.IsWide() {
+		smallest, unit, depth = SmallOrder, SmallOrder, wideDepth
+	}
 	n := a.Rows
 	if n <= smallest {
-		invertSmall(a)
-		return nil
+		dev.InvertSmall(a)
+		return
 	}
-	width := min(blockDepth, RoundUp(n/4, simd.Lanes))
-	column, row := New(n, width), New(width, n)
-	for k := 0; k < n; k += width {
+	width := min(depth, RoundUp(n/4, unit))
+	column, row := dev.New(n, width), dev.New(width, n)
+	defer dev.Free(column, row)
+	for k := 0; k < n && dev.Err() == nil; k += width {
 		end := min(n, k+width)
 		pivotRows, pivotCols := a.RowRange(k, end), a.ColRange(k, end)
 		column, row := column.ColRange(0, end-k), row.RowRange(0, end-k)
-		column.CopyFrom(pivotCols)
+		dev.Copy(column, pivotCols)
 		pivot := column.RowRange(k, end)
-		if err := Invert(Serial, pivot); err != nil {
-			return err
-		}
-		// The eliminated columns make room for those of the inverse, which start as the identity's.
-		pivotCols.Clear()
-		for i := k; i < end; i++ {
-			a.Set(i, i, 1)
-		}
-		Mul(row, pivot, pivotRows)
-		pivot.Clear()
-		if err := ParallelMulAdd(loop, a, column, row, -1); err != nil {
-			return err
-		}
-		pivotRows.CopyFrom(row)
-	}
-	return nil
-}
-
-func invertSmall(a Matrix) {
-	for k := range a.Rows {
-		pivotRow, scale := a.Row(k), 1/a.At(k, k)
-		pivotRow[k] = 1
-		for j := range pivotRow {
-			pivotRow[j] *= scale
-		}
-		for i := range a.Rows {
-			if factor := a.At(i, k); i != k {
-				a.Set(i, k, 0)
-				simd.Axpy(a.Row(i), pivotRow, -factor)
-			}
-		}
+		dev.Share(1, func(_ int, own Device) { Invert(own, pivot) })
+		dev.Mul(row, pivot, pivotRows)
+		// The eliminated columns make room for those of the inverse.
+		dev.Copy(row.ColRange(k, end), pivot)
+		dev.Clear(pivotCols)
+		dev.MulAdd(a, column, row, -1)
+		dev.Copy(pivotRows, row)
 	}
 }

@@ -66,7 +66,12 @@ func (s *Symmetric) Dominant(loop Loop, d int) ([]float64, Matrix, error) {
 	if direct, _ := dominantWay(s.N, d); direct {
 		return directLeading(loop, s, d, math.Abs)
 	}
-	return Operator{s.N, s.Mul}.Leading(loop, d, math.Abs)
+	s.MoveTo(Core)
+	return Operator{s.N, func(loop Loop, y, x Matrix) error {
+		cpu := NewCPU(loop)
+		s.mul(cpu, y, x)
+		return cpu.Err()
+	}}.Leading(loop, d, math.Abs)
 }
 
 // Leading returns the d eigenvalues with the highest scores, in that order, and their eigenvectors as
@@ -76,9 +81,10 @@ func (s *Symmetric) Dominant(loop Loop, d int) ([]float64, Matrix, error) {
 // That finds no more copies of an eigenvalue than its block has columns, so it widens the block until none has as many.
 func (a Operator) Leading(loop Loop, d int, score func(value float64) float64) ([]float64, Matrix, error) {
 	for block := krylovBlock; ; block *= 2 {
-		k := krylov{Operator: a, subspace: subspace{loop: loop}, score: score, rng: rand.New(rand.NewPCG(1, 1))}
-		if k.solve(d, block); k.err != nil {
-			return nil, Matrix{}, k.err
+		k := krylov{Operator: a, subspace: subspace{dev: NewCPU(loop)}, score: score, rng: rand.New(rand.NewPCG(1, 1))}
+		k.solve(d, block)
+		if k.err != nil || k.dev.Err() != nil {
+			return nil, Matrix{}, cmp.Or(k.dev.Err(), k.err)
 		}
 		if values := k.values[:d]; block >= d || !hasRun(values, block) {
 			return values, k.basis.ColRange(0, d), nil
@@ -98,7 +104,7 @@ func hasRun(values []float64, length int) bool {
 	return false
 }
 
-// A krylov is the state of Leading. Its methods do nothing once err is set.
+// A krylov is the state of Leading. Its methods give up once err is set.
 type krylov struct {
 	Operator
 	subspace
@@ -115,7 +121,7 @@ func (k *krylov) solve(d, block int) {
 		for i := range k.N {
 			k.basis.Set(i, i, 1)
 		}
-		k.err = k.Mul(k.loop, k.products, k.basis)
+		k.err = k.Mul(k.dev.Host().Loop, k.products, k.basis)
 		k.restart(k.N, d)
 		return
 	}
@@ -124,10 +130,11 @@ func (k *krylov) solve(d, block int) {
 	for round, size := 0, 0; k.err == nil; round, size = round+1, kept {
 		for ; size < most && k.err == nil; size += block {
 			newest := k.products.ColRange(size, size+block)
-			k.err = k.Mul(k.loop, newest, k.basis.ColRange(size, size+block))
+			k.err = k.Mul(k.dev.Host().Loop, newest, k.basis.ColRange(size, size+block))
 			k.extend(size+block, newest)
 		}
-		if k.restart(most, kept); k.err != nil || k.converged(d) {
+		k.restart(most, kept)
+		if k.err != nil || k.converged(d) {
 			return
 		} else if round == eigenRounds {
 			k.err = ErrNoConvergence
@@ -144,7 +151,7 @@ func (k *krylov) extend(size int, x Matrix) {
 		squares += float64(Dot(x.Row(i), x.Row(i)))
 	}
 	level := float32(3e-7 * math.Sqrt(cmp.Or(squares, 1)/float64(x.Rows*x.Cols)))
-	s := subspace{loop: k.loop, basis: k.basis.ColRange(0, size+x.Cols), spare: [2]Matrix{1: k.room.ColRange(0, size+x.Cols)}, locked: size, err: k.err}
+	s := subspace{dev: k.dev, basis: k.basis.ColRange(0, size+x.Cols), spare: [2]Matrix{1: k.room.ColRange(0, size+x.Cols)}, locked: size, err: k.err}
 	added := s.active(s.basis)
 	for i := range x.Rows {
 		for j, v := range x.Row(i) {
@@ -158,35 +165,24 @@ func (k *krylov) extend(size int, x Matrix) {
 
 // restart replaces the first size vectors with the best eigenvectors that their span holds.
 func (k *krylov) restart(size, kept int) {
-	projected, small := k.dots(k.basis.ColRange(0, size), k.products), NewSymmetric(size)
+	projected := k.dots(k.basis.ColRange(0, size), k.products)
 	if k.err != nil {
 		return
 	}
-	for i := range size {
-		copy(small.Row(i), projected.Row(i))
-	}
 	var rotation Matrix
-	if k.values, rotation, k.err = directLeading(k.loop, small, kept, k.score); k.err != nil {
+	if k.values, rotation, k.err = directLeading(k.dev.Host().Loop, lowerOf(projected), kept, k.score); k.err != nil {
 		return
 	}
 	rotated := k.room.ColRange(0, kept)
 	for _, m := range []Matrix{k.basis, k.products} {
-		k.mul(rotated, m.ColRange(0, size), rotation, 1, false)
+		k.dev.Mul(rotated, m.ColRange(0, size), rotation)
 		m.ColRange(0, kept).CopyFrom(rotated)
 	}
 }
 
 func (k *krylov) converged(d int) bool {
-	squares := make([]float64, d)
-	for i := range k.N {
-		x, y := k.basis.Row(i), k.products.Row(i)
-		for j := range squares {
-			residual := float64(y[j]) - k.values[j]*float64(x[j])
-			squares[j] += residual * residual
-		}
-	}
-	for j, square := range squares {
-		if !(math.Sqrt(square) <= krylovTolerance*math.Abs(k.values[j])+KrylovNoise*math.Abs(k.values[0])) {
+	for j, norm := range residuals(k.basis, k.products, k.values[:d]) {
+		if !(norm <= krylovTolerance*math.Abs(k.values[j])+KrylovNoise*math.Abs(k.values[0])) {
 			return false
 		}
 	}

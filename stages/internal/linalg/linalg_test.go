@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -11,8 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/pollux/pollux/stages/internal/simd"
 )
 
 func threaded(n int, body func(int)) error {
@@ -98,7 +97,7 @@ func TestInvert(t *testing.T) {
 			a.Set(i, i, 1)
 		}
 		before := dense(a)
-		must(t, Invert(threaded, a))
+		Invert(NewCPU(threaded), a)
 		wantClose(t, times(before, dense(a)), identity(n), 3e-6)
 	}
 }
@@ -125,20 +124,38 @@ func TestSymmetricGramStorageAndProduct(t *testing.T) {
 		must(t, s.Write(&stored))
 		loaded, full := NewSymmetric(n), New(n, n)
 		must(t, loaded.Read(&stored))
-		must(t, loaded.Mul(threaded, full, from64(identity(n))))
+		loaded.MoveTo(Core)
+		loaded.mul(NewCPU(threaded), full, from64(identity(n)))
 		wantClose(t, dense(full), want, tolerance)
 	}
 	s := NewSymmetric(n)
-	must(t, s.AddGram(threaded, index, p))
+	NewCPU(threaded).AddGram(s, index, p)
 	check(s, 3e-4)
 
-	if simd.CanNarrow() {
-		s, scale := NewSymmetric(n), NarrowScale(1, NarrowRun)
-		for i := range p.Rows {
-			NarrowRow(p, i, scale)
+	logs := dense(whole)
+	logs.Apply(func(_, _ int, v float64) float64 { return math.Log1p(math.Abs(v)) }, logs)
+	for i, v := range p.Data {
+		p.Data[i] = max(v, -v)
+	}
+	s, want = NewSymmetric(n), times(logs, logs.T())
+	for i, got := range NewCPU(threaded).AddLogGram(s, index, p, cols) {
+		if want := mat.Sum(logs.RowView(int(index[i]))); math.Abs(got-want) > 0.02 {
+			t.Fatalf("row %d adds up to %g, want %g", i, got, want)
 		}
-		must(t, s.AddNarrowGram(threaded, index, p, scale))
-		check(s, 0.04) // ten standard deviations of the rounding
+	}
+	check(s, 0.04) // ten standard deviations of the rounding to 16 bits
+}
+
+func TestACPUStopsAtItsFirstError(t *testing.T) {
+	stopped, loops := errors.New("stopped"), 0
+	cpu := NewCPU(func(int, func(int)) error {
+		loops++
+		return stopped
+	})
+	cpu.Each(1, nil)
+	cpu.Blocks(1, 1, nil)
+	if loops != 1 || !errors.Is(cpu.Err(), stopped) {
+		t.Error(loops, cpu.Err())
 	}
 }
 
@@ -163,7 +180,7 @@ func TestTopEigen(t *testing.T) {
 		a := times(times(&q, mat.NewDiagDense(n, want)), q.T())
 		for _, d := range []int{1, 16, 40, n} {
 			t.Run(fmt.Sprint(name, "/", d), func(t *testing.T) {
-				values, vectors, err := TopEigen(threaded, symmetric(a), d)
+				values, vectors, err := TopEigen(NewCPU(threaded), symmetric(a), d)
 				must(t, err)
 				v := dense(vectors)
 				wantClose(t, times(v.T(), v), identity(d), 1e-5)
@@ -192,7 +209,7 @@ func TestTopEigenOfDiagonalAndTinyMatrices(t *testing.T) {
 	for _, diagonal := range [][]float64{{0}, {3}, {0, 0}, {2, 2}, {1, 4, 1, 0, 4}, slices.Repeat([]float64{2, 0, 7}, 40)} {
 		n := len(diagonal)
 		a := mat.DenseCopyOf(mat.NewDiagDense(n, diagonal))
-		values, vectors, err := TopEigen(threaded, symmetric(a), n)
+		values, vectors, err := TopEigen(NewCPU(threaded), symmetric(a), n)
 		must(t, err)
 		v := dense(vectors)
 		wantClose(t, times(v.T(), v), identity(n), 1e-6)

@@ -1,4 +1,4 @@
-// Package linalg is dense float32 linear algebra on one matrix product.
+// Package linalg is dense float32 linear algebra on one matrix product, and the Device that it runs on.
 //
 // Results go into the first argument. No result depends on how many threads a
 // Loop uses: every sum has a fixed order.
@@ -52,13 +52,19 @@ func Random(rng *rand.Rand, rows, cols int, bound float32) Matrix {
 // RoundUp returns the first multiple of unit from n on.
 func RoundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
-// Reshape returns a matrix of the given size and unspecified content, in m's
-// memory if that is large enough.
-func (m Matrix) Reshape(rows, cols int) Matrix {
+// RowStep is that of every new matrix with so many columns.
+func RowStep(cols int) int {
 	step := RoundUp(cols, simd.Lanes)
 	if step%256 == 0 {
 		step += simd.Lanes // else a column falls into few cache sets
 	}
+	return step
+}
+
+// Reshape returns a matrix of the given size and unspecified content, in m's
+// memory if that is large enough.
+func (m Matrix) Reshape(rows, cols int) Matrix {
+	step := RowStep(cols)
 	if cap(m.Data) < rows*step {
 		m.Data = make([]float32, rows*step)
 		adviseHugePages(m.Data)

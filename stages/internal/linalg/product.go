@@ -38,11 +38,6 @@ func MulAdd(c, a, b Matrix, scale float32) { product(simd.Tile, c, a, b, scale, 
 // ParallelMul sets c to a·b.
 func ParallelMul(loop Loop, c, a, b Matrix) error { return parallelProduct(loop, c, a, b, 1, false) }
 
-// ParallelMulAdd adds scale·a·b to c.
-func ParallelMulAdd(loop Loop, c, a, b Matrix, scale float32) error {
-	return parallelProduct(loop, c, a, b, scale, true)
-}
-
 func parallelProduct(loop Loop, c, a, b Matrix, scale float32, add bool) error {
 	// Each piece packs b afresh, so pieces are tall; but a small c still makes several.
 	height := RoundUp(min(1024, max(96, c.Rows/4)), simd.TileRows)

@@ -57,7 +57,8 @@ func (s *Symmetric) reduce(loop Loop) (tridiagonal, error) {
 			for k := range held {
 				simd.Axpy(row, swapped.Row(k), -pending.At(k, i))
 			}
-			if t.diagonal[i] = float64(row[i]); i == 0 {
+			t.diagonal[i] = float64(row[i])
+			if i == 0 {
 				return t, nil
 			}
 			v, w := row[:i], pending.Row(held + 1)[:i]
@@ -200,7 +201,8 @@ func (t tridiagonal) vectorNear(value, miss float64, others [][]float64, seed in
 		copy(above, t.beside)
 		copy(diagonal, t.diagonal)
 		floats.AddConst(-value-miss, diagonal)
-		if step++; !(gonum.Implementation{}).Dgtsv(n, 1, below, diagonal, above, x, 1) {
+		step++
+		if !(gonum.Implementation{}).Dgtsv(n, 1, below, diagonal, above, x, 1) {
 			step, miss = 0, 2*miss // it hit another value exactly
 		}
 		for _, other := range others {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pollux/pollux/stages/internal/cuda"
+	"github.com/pollux/pollux/stages/internal/cuda/cudatest"
 	"github.com/pollux/pollux/stages/internal/golden"
 	"github.com/pollux/pollux/stages/internal/linalg"
 	"github.com/pollux/pollux/stages/internal/nn"
@@ -60,7 +62,7 @@ func TestLossGradientAndFirstStep(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 0))
 		data, all := signs(rng, size, 7, nn.ChunkRows+5)
 		settings := Settings{Hidden: []int{nn.ChunkRows + 3, 9}, Batch: 20, Rate: 0.001}
-		before, after := newModel(rand.New(rand.NewPCG(2, 0)), data, settings), newModel(rand.New(rand.NewPCG(2, 0)), data, settings)
+		before, after := newModel(linalg.Core, rand.New(rand.NewPCG(2, 0)), data, settings), newModel(linalg.Core, rand.New(rand.NewPCG(2, 0)), data, settings)
 		if got, want := before.loss(all), exactLoss(before, all); math.Abs(got-want) > 1e-6 {
 			t.Fatalf("the loss is %g, want %g", got, want)
 		}
@@ -90,7 +92,7 @@ func TestTrainingKeepsTheBestWeights(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 0))
 	data, all := signs(rng, 400, 5, 8)
 	var losses []float64
-	m, err := Train(rng, data, all[:300], all[300:], Settings{Hidden: []int{30}, Batch: 64, Patience: 10, Epochs: 5000, Rate: 0.05}, func(m *Model) error {
+	m, err := Train(linalg.Core, rng, data, all[:300], all[300:], Settings{Hidden: []int{30}, Batch: 64, Patience: 10, Epochs: 5000, Rate: 0.05}, func(m *Model) error {
 		losses = append(losses, m.loss(all[300:]))
 		return nil
 	})
@@ -110,11 +112,31 @@ func TestTrainingKeepsTheBestWeights(t *testing.T) {
 	}
 }
 
+func TestTheGPUTakesTheSameSteps(t *testing.T) {
+	cudatest.OnGPU(t, func(gpu *cuda.GPU) {
+		var logits [2]linalg.Matrix
+		var losses [2]float64
+		settings := Settings{Hidden: []int{nn.ChunkRows + 3, 9}, Batch: 20, Patience: 3, Epochs: 3, Rate: 0.001}
+		for i, dev := range []linalg.Device{gpu, linalg.Core} {
+			rng := rand.New(rand.NewPCG(1, 0))
+			data, all := signs(rng, 150, 7, 2*nn.ChunkRows+5)
+			m, err := Train(dev, rng, data, all[:113], all[113:], settings, func(*Model) error { return nil })
+			golden.Must(t, err)
+			logits[i], losses[i] = m.Logits(all), m.loss(all)
+		}
+		for i, want := range logits[1].Data {
+			if got := logits[0].Data[i]; !(math.Abs(float64(got-want)) < 1e-4 && math.Abs(losses[0]-losses[1]) < 1e-6) {
+				t.Fatalf("a logit is %g, want %g; the losses are %g", got, want, losses)
+			}
+		}
+	})
+}
+
 func BenchmarkEpoch(b *testing.B) {
 	rng := rand.New(rand.NewPCG(1, 0))
 	data, all := signs(rng, 3968, 200, 45)
 	data.Labels = 4058
-	m := newModel(rng, data, Settings{Hidden: []int{200, 100}, Batch: 64, Rate: 0.001})
+	m := newModel(linalg.Core, rng, data, Settings{Hidden: []int{200, 100}, Batch: 64, Rate: 0.001})
 	b.ReportAllocs()
 	for b.Loop() {
 		for batch := range slices.Chunk(all, 64) {

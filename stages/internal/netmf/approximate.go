@@ -36,9 +36,7 @@ func Approximate(loop linalg.Loop, g *network.Graph, window int, negatives float
 			row[k] *= float32(scales[k] / math.Sqrt(degree))
 		}
 	}
-	m := linalg.NewSymmetric(n)
-	if err := m.AddGram(loop, span(0, n), vectors); err != nil {
-		return nil, err
-	}
-	return m, loop(n, func(i int) { truncatedLog(m.Row(i)) })
+	cpu, m := linalg.NewCPU(loop), linalg.NewSymmetric(n)
+	cpu.AddGram(m, linalg.Span(n), vectors)
+	return m, cpu.Loop(n, func(i int) { truncatedLog(m.Row(i)) })
 }

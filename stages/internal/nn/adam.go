@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/pollux/pollux/stages/internal/linalg"
@@ -10,12 +11,15 @@ import (
 // A Parameter is a matrix that training moves.
 type Parameter struct {
 	linalg.Matrix
+	dev linalg.Device // nil for the host
 	// squares has each row's sum of squares over the first penalised columns.
 	penalised int
 	squares   []float32
 }
 
-// Penalise makes the norm of the first so many columns part of the loss of an Adam with a Penalty.
+func (p *Parameter) device() linalg.Device { return cmp.Or[linalg.Device](p.dev, linalg.Core) }
+
+// Penalise makes the norm of the first so many columns part of the loss of an Adam with a Penalty. p must be a CPU's.
 func (p *Parameter) Penalise(columns int) {
 	p.penalised, p.squares = columns, make([]float32, p.Rows)
 	for i := range p.Rows {
@@ -54,7 +58,7 @@ type slot struct {
 func NewAdam(rate float64, parameters ...*Parameter) *Adam {
 	a := &Adam{Scale: 1, rate: rate, parameters: parameters, slots: map[*Parameter]*slot{}}
 	for _, p := range parameters {
-		a.slots[p] = &slot{first: linalg.New(p.Rows, p.Cols), second: linalg.New(p.Rows, p.Cols)}
+		a.slots[p] = &slot{first: p.device().New(p.Rows, p.Cols), second: p.device().New(p.Rows, p.Cols)}
 	}
 	return a
 }
@@ -88,8 +92,8 @@ func (a *Adam) Update(p *Parameter, from int, gradient linalg.Matrix) {
 		return
 	}
 	move := func(i, rows int) {
-		first, end := (from+i)*p.RowStep, (from+i+rows)*p.RowStep
-		simd.Adam(p.Data[first:end], s.first.Data[first:end], s.second.Data[first:end], gradient.Data[i*p.RowStep:], a.stepRate, a.epsilon)
+		first, end := from+i, from+i+rows
+		p.device().Adam(p.RowRange(first, end), s.first.RowRange(first, end), s.second.RowRange(first, end), gradient.RowRange(i, i+rows), a.stepRate, a.epsilon)
 	}
 	if p.penalised == 0 {
 		move(0, gradient.Rows)

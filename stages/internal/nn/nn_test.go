@@ -1,7 +1,6 @@
 package nn
 
 import (
-	"errors"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -30,30 +29,30 @@ func checkProduct(t *testing.T, name string, got, a, b linalg.Matrix, scale floa
 const manyRows, manyCols = 2*ChunkRows + 5, panelCols + 7
 
 func TestDense(t *testing.T) {
-	rng, team := rand.New(rand.NewPCG(1, 0)), NewTeam(linalg.Serial)
-	l := NewDense(rng, Shape{Inputs: manyCols, Units: manyRows, Bias: true, Shards: 2}, 1, 1)
+	rng := rand.New(rand.NewPCG(1, 0))
+	l := NewDense(linalg.Core, rng, Shape{Inputs: manyCols, Units: manyRows, Bias: true, Shards: 2}, 1, 1)
 	for _, samples := range []int{5, 3} {
 		in, byOut, out := linalg.Random(rng, manyCols+1, samples, 1), linalg.Random(rng, manyRows, samples, 1), linalg.New(manyRows, samples)
 		for sample := range samples {
 			in.Set(manyCols, sample, 1)
 		}
 		l.Input(samples).CopyFrom(in.RowRange(0, manyCols))
-		l.Forward(team, out)
+		l.Forward(out)
 		checkProduct(t, "the output", out, l.Weights.ColRange(0, manyCols+1), in, 1)
 		adam := NewAdam(0, l.Weights)
 		adam.Begin()
-		checkProduct(t, "the input's gradient", l.Backward(team, adam, true, byOut), l.Weights.ColRange(0, manyCols).T(), byOut, 1)
+		checkProduct(t, "the input's gradient", l.Backward(adam, true, byOut), l.Weights.ColRange(0, manyCols).T(), byOut, 1)
 		checkProduct(t, "the momentum", adam.Momentum(l.Weights), byOut, in.T(), 1-simd.AdamBeta1)
 	}
 }
 
 func TestWide(t *testing.T) {
-	rng, team := rand.New(rand.NewPCG(1, 0)), NewTeam(linalg.Serial)
-	l, in, byOut := NewWide(rng, manyRows, manyCols, 1), linalg.Random(rng, 5, manyRows, 1), linalg.Random(rng, manyCols, 5, 1)
-	checkProduct(t, "the output", l.Forward(team, in), l.Weights.ColRange(0, manyCols).T(), in.T(), 1)
+	rng := rand.New(rand.NewPCG(1, 0))
+	l, in, byOut := NewWide(linalg.Core, rng, manyRows, manyCols, 1), linalg.Random(rng, 5, manyRows, 1), linalg.Random(rng, manyCols, 5, 1)
+	checkProduct(t, "the output", l.Forward(in), l.Weights.ColRange(0, manyCols).T(), in.T(), 1)
 	adam := NewAdam(0, l.Weights)
 	adam.Begin()
-	l.Backward(team, adam, byOut)
+	l.Backward(adam, byOut)
 	checkProduct(t, "the momentum", adam.Momentum(l.Weights), in.T(), byOut.T(), 1-simd.AdamBeta1)
 }
 
@@ -87,27 +86,16 @@ func TestAdamWithAPenaltyOnAllButTheLastColumn(t *testing.T) {
 }
 
 func TestNormRemembersTheBatches(t *testing.T) {
-	l, team, x := NewNorm(1), NewTeam(linalg.Serial), linalg.New(1, 2)
+	l, x := NewNorm(linalg.Core, 1), linalg.New(1, 2)
 	// Ten batches with means of 1 to 10 count alike, and an eleventh a tenth. Each has a variance of 2.
 	for mean := float32(1); mean <= 11; mean++ {
 		copy(x.Data, []float32{mean - 1, mean + 1})
-		l.Forward(team, x, x, true)
+		l.Forward(x, x, true)
 	}
 	const mean = 0.9*5.5 + 0.1*11
 	copy(x.Data, []float32{mean + math.Sqrt2, mean - math.Sqrt2})
-	if l.Forward(team, x, x, false); math.Abs(float64(x.Data[0])-1) > 1e-4 || math.Abs(float64(x.Data[1])+Slope) > 1e-4 {
+	l.Forward(x, x, false)
+	if math.Abs(float64(x.Data[0])-1) > 1e-4 || math.Abs(float64(x.Data[1])+Slope) > 1e-4 {
 		t.Error(x.Row(0))
-	}
-}
-
-func TestATeamStopsAtItsFirstError(t *testing.T) {
-	stopped, loops := errors.New("stopped"), 0
-	team := NewTeam(func(int, func(int)) error {
-		loops++
-		return stopped
-	})
-	team.Each(1, nil)
-	if team.Blocks(1, 1, nil); loops != 1 || !errors.Is(team.Err(), stopped) {
-		t.Error(loops, team.Err())
 	}
 }

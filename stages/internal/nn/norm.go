@@ -23,6 +23,7 @@ type Norm struct {
 	// Scale and Shift are one row each.
 	Scale, Shift *Parameter
 
+	cpu *linalg.CPU
 	// The running statistics are over so many batches.
 	mean, variance []float32
 	batches        int64
@@ -34,9 +35,9 @@ type Norm struct {
 }
 
 // NewNorm returns a layer that starts without scale or shift.
-func NewNorm(units int) *Norm {
+func NewNorm(cpu *linalg.CPU, units int) *Norm {
 	l := &Norm{
-		Scale: &Parameter{Matrix: linalg.New(1, units)}, Shift: &Parameter{Matrix: linalg.New(1, units)}, gradients: linalg.New(2, units),
+		cpu: cpu, Scale: &Parameter{Matrix: linalg.New(1, units)}, Shift: &Parameter{Matrix: linalg.New(1, units)}, gradients: linalg.New(2, units),
 		mean: make([]float32, units), variance: make([]float32, units), spread: make([]float32, units),
 	}
 	for unit := range units {
@@ -50,14 +51,14 @@ func (l *Norm) State() State { return State{&l.batches, l.mean, l.variance} }
 
 // Forward sets out, which may be in. Training uses the statistics of the batch, which has
 // at least two samples. Otherwise it uses the running ones.
-func (l *Norm) Forward(team *Team, out, in linalg.Matrix, training bool) {
+func (l *Norm) Forward(out, in linalg.Matrix, training bool) {
 	if training {
 		l.batches++
 	}
 	// The first batches count alike, where PyTorch would still remember a variance of 1.
 	momentum := max(normMomentum, 1/float32(l.batches))
 	l.standard = l.standard.Reshape(in.Rows, in.Cols)
-	team.Blocks(in.Rows, normBlock, func(from, to int) {
+	l.cpu.Blocks(in.Rows, normBlock, func(from, to int) {
 		for unit := from; unit < to; unit++ {
 			mean, variance := l.mean[unit], l.variance[unit]
 			if training {
@@ -89,8 +90,8 @@ func moments(values []float32) (mean, variance float32) {
 }
 
 // Backward takes a step, and replaces the output's gradient with the input's.
-func (l *Norm) Backward(team *Team, adam *Adam, gradient linalg.Matrix) {
-	team.Blocks(gradient.Rows, normBlock, func(from, to int) {
+func (l *Norm) Backward(adam *Adam, gradient linalg.Matrix) {
+	l.cpu.Blocks(gradient.Rows, normBlock, func(from, to int) {
 		for unit := from; unit < to; unit++ {
 			scale, shift, standard, row := l.Scale.Data[unit], l.Shift.Data[unit], l.standard.Row(unit), gradient.Row(unit)
 			var byScale, byShift float32

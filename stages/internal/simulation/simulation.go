@@ -64,7 +64,8 @@ func (w *World) Network(i int, degree float64) (net *network.Network, kind strin
 }
 
 func design(rng *rand.Rand, i int, degree float64) (kind string, coverage, signal, ownDegree float64) {
-	if degree *= 1.3; i%3 > 0 {
+	degree *= 1.3
+	if i%3 > 0 {
 		return "interaction", min(1, 0.05*math.Exp(0.8*rng.NormFloat64())), 0.4, degree * 0.7
 	}
 	return "coexpression", 0.85, 0.12, degree
