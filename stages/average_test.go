@@ -40,7 +40,7 @@ func TestEmbeddingsOfTheMeanAdjacency(t *testing.T) {
 				if i < network || j < network || i%dim != j%dim && rng.IntN(c.genes) > 3 && j != i+1 {
 					return 0
 				}
-				weight := float64(1+i%dim) + rng.Float64()
+				weight := (float64(1+i%dim) + rng.Float64()) / 8
 				if mean.Set(i, j, mean.At(i, j)+weight/count); !c.directed {
 					mean.Set(j, i, mean.At(i, j))
 				}
@@ -58,8 +58,8 @@ stages:
   rwr:     {uses: rwr, in: {networks: mean}}
   mashup:  {uses: embedding, in: {diffusion: rwr}, with: {dim: %[3]d}}
 `, folder, c.directed, dim))
-		tolerance, mashup := golden.Tolerance{Absolute: 2e-3, AnySign: true}, r.matrix("mashup/embedding.tsv")
-		golden.Compare(t, r.matrix("average/method=mashup/embedding.tsv"), mashup, tolerance)
+		tolerance, mashup := golden.Tolerance{Absolute: 2e-3 / 8, AnySign: true}, r.matrix("mashup/embedding.tsv")
+		golden.Compare(t, r.matrix("average/method=mashup/embedding.tsv"), mashup, golden.Tolerance{Absolute: 2e-3, AnySign: true})
 		for _, method := range []string{"svd", "pca"} {
 			for j := 0; method == "pca" && j < c.genes; j++ {
 				centre := stat.Mean(mat.Col(nil, j, mean), nil)
@@ -80,4 +80,15 @@ stages:
 			golden.Compare(t, r.matrix("average/method="+method+"/embedding.tsv"), want, tolerance)
 		}
 	}
+}
+
+func TestScoresOutOfAThousandDoNotSwampTheMean(t *testing.T) {
+	folder := folderOf(t, "a.tsv", "a b 1\nb c 0.5\nc d 0.2\n", "unit.tsv", "a d 1\nb d 0.3\n", "thousand.tsv", "a d 1000\nb d 300\n")
+	r := runWorkflow(t, strings.ReplaceAll(`
+stages:
+  unit:     {uses: networks, in: {files: [DIR/a.tsv, DIR/unit.tsv]}}
+  thousand: {uses: networks, in: {files: [DIR/a.tsv, DIR/thousand.tsv]}}
+  want:     {uses: embedding.average, in: {networks: unit}, with: {method: svd, dim: 2}}
+  got:      {uses: embedding.average, in: {networks: thousand}, with: {method: svd, dim: 2}}`, "DIR", folder))
+	golden.Compare(t, r.matrix("got/embedding.tsv"), r.matrix("want/embedding.tsv"), golden.Tolerance{Absolute: 1e-6})
 }

@@ -7,9 +7,11 @@ import (
 	"github.com/pollux/pollux/workflow"
 )
 
-// A Loader reads networks, one at a time, for a method that takes no directions.
+// A Loader reads networks, one at a time, for a method that joins them.
 type Loader struct {
-	Job              *workflow.Job
+	Job *workflow.Job
+	// TakesDirections says that the method keeps arcs as they are.
+	TakesDirections  bool
 	directed, scaled []string
 }
 
@@ -20,7 +22,7 @@ func (l *Loader) Load(entry networks.Entry) (*network.Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	if net.Directed {
+	if net.Directed && !l.TakesDirections {
 		l.directed = append(l.directed, entry.Name)
 	}
 	var largest float32

@@ -14,7 +14,7 @@ import (
 
 // Average is the stage type embedding.average.
 var Average = &workflow.Type{
-	Name: "embedding.average", Version: 3, Makes: "embedding", Spec: average{}, GPU: true,
+	Name: "embedding.average", Version: 4, Makes: "embedding", Spec: average{}, GPU: true,
 	Help:    "Embeds the genes from the networks' mean adjacency, by its PCA, its truncated SVD, or Mashup: the Gemini paper's baselines.",
 	Results: Embedding.Results,
 	Steps:   map[string]workflow.Step{"gram": meanGram{}, "eigenvectors": eigenvectors{}, "components": components{}},
@@ -51,7 +51,7 @@ type meanGram struct {
 }
 
 func (m meanGram) Run(job *workflow.Job) error {
-	net, err := embeddings.Mean(job, m.Networks)
+	net, err := (&embeddings.Loader{Job: job, TakesDirections: true}).Mean(m.Networks)
 	if err != nil {
 		return err
 	}
