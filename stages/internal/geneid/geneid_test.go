@@ -130,7 +130,10 @@ func TestTheOverlapThatWillDoGrowsWithTheLongerList(t *testing.T) {
 	}{
 		{1300, 8931, 21_521, "seem to be of two"}, // mouse GO in a human network
 		{7062, 8092, 21_521, ""},
-		{45, 300, 3000, ""}, // a list in a small network
+		{45, 300, 3000, ""},   // a list in a small network
+		{86, 443, 21_521, ""}, // olfactory receptors
+		{30, 100, 21_521, ""},
+		{1, 3, 21_521, ""},
 		{20, 300, 3000, "different types"},
 		{2900, 60_000, 3000, ""},
 		{9000, 60_000, 20_000, "seem to be of two"},

@@ -9,12 +9,16 @@ import (
 // mostGenes is about how many genes a species has at most: the human's, with those that code for no protein.
 const mostGenes = 60_000
 
+// longList is the length from which a list is a fair sample of its genome. A shorter one may be mostly of a family that networks lack.
+const longList = 2000
+
 // CheckOverlap judges a search for some genes among others. It fails if ignoring letter case would find more again,
-// or if too few of the shorter list were found: a tenth, or up to half as the longer one comes to cover a genome.
+// or if too few of the shorter list were found: a tenth, or if both are long, up to half as the longer comes to cover a genome.
 // A tenth alone would let another species pass, as a human interaction network has a seventh of the mouse's annotated genes.
 func CheckOverlap(found int, lost, among []string) error {
 	sought := found + len(lost)
-	share := float64(found) / float64(max(1, min(sought, len(among))))
+	shorter := min(sought, len(among))
+	share := float64(found) / float64(max(1, shorter))
 	var cause string
 	switch {
 	case len(lost) == 0 || len(among) == 0:
@@ -23,7 +27,7 @@ func CheckOverlap(found int, lost, among []string) error {
 		cause = "they differ in letter case, as the symbols of different species do"
 	case share < 0.1:
 		cause = "they seem to be ids of different types or species; a mapping table goes in the input ids"
-	case share < min(0.5, float64(max(sought, len(among)))/mostGenes):
+	case shorter >= longList && share < min(0.5, float64(max(sought, len(among)))/mostGenes):
 		cause = "one species' genes would share more, so these seem to be of two, with some strays; if they are of one, remove the ids that do not match"
 	default:
 		return nil
