@@ -11,9 +11,14 @@ import (
 	"github.com/pollux/pollux/stages/internal/table"
 )
 
+// isBioGRID wants more than the column of BioGRID's ids, which people also keep in tables of their own.
 func isBioGRID(r *table.Reader) bool {
 	return r.SkipToComment(func(row table.Row) bool {
-		return slices.ContainsFunc(row.Fields, func(field string) bool { return strings.HasSuffix(plainHeading(field), "biogridinteractionid") })
+		find := func(ending string) int {
+			return slices.IndexFunc(row.Fields, func(field string) bool { return strings.HasSuffix(plainHeading(field), ending) })
+		}
+		id := find("biogridinteractionid")
+		return id == 0 || id > 0 && find("interactora") >= 0 && find("interactorb") >= 0
 	})
 }
 

@@ -46,6 +46,7 @@ func TestBioGRIDIsReadByItsHeadings(t *testing.T) {
 		{bioGRIDWith(0, 1, 2, 3, 4, 7, 8, 5, 6, 9, 10, 12, 11, 13, 14, 15, 16, 17), Options{}, whole},
 		{bioGRIDWith(16, 15, 12, 11, 6, 5, 0), Options{}, whole},
 		{asInR, Options{}, whole},
+		{"geneA\tgeneB\tweight\tbiogrid_interaction_id\nAAA\tBBB\t0.5\t11\n", Options{}, "AAA>BBB:0.5"},
 		{bioGRIDWith(0, 1, 2, 11, 15, 16), Options{}, "PCA() 11>12:1"},
 		{bioGRIDWith(0, 7, 8), Options{SplitBy: "none"}, "AAA>BBB:1 AAA>CCC:1 AAA>TP53:1"},
 		{bioGRIDWith(0, 7, 8), Options{}, `f:1: there is no column "Experimental System" to split by`},
