@@ -11,7 +11,7 @@ import (
 
 // Compare is the stage type andes.compare.
 var Compare = &workflow.Type{
-	Name: "andes.compare", Version: 4, Makes: "comparison", Spec: compare{},
+	Name: "andes.compare", Version: 5, Makes: "comparison", Spec: compare{},
 	Help: "Scores every gene set or list of one input against every set of another, by how near their genes lie in an embedding.",
 	Results: []workflow.Result{
 		{Name: "matches.tsv", Help: "each set's top matches, or all for a lone query: set, against, description, size, against_size, overlap, score, z, p, fdr"},

@@ -30,7 +30,7 @@ func (r results) strengths() linalg.Matrix {
 	return r.Scores
 }
 
-// A match is a set of A and one of B. Matches go by merit, which is their strength, or for a query −log p.
+// A match is a set of A and one of B. Matches go by merit, which rises as p falls, and then by strength. Without a p, the two are the same.
 type match struct {
 	i, j            int
 	strength, merit float32
@@ -48,6 +48,10 @@ func (r results) top(most int) ([]match, error) {
 	}
 	tops := make([][]match, all.Rows)
 	err := r.Parallel(all.Rows, func(i int) {
+		if r.Levels != nil {
+			tops[i] = strongest(i, all.Row(i), r.Levels[i], most)
+			return
+		}
 		merits := all.Row(i)
 		if r.listPs != nil {
 			merits = make([]float32, all.Cols)
@@ -61,14 +65,14 @@ func (r results) top(most int) ([]match, error) {
 }
 
 // strongest returns so many of set i's matches, in order. It sorts only the few that pass the weakest of those kept so far.
-func strongest(i int, strengths, merits []float32, most int) []match {
+func strongest[T andes.Level | float32](i int, strengths []float32, merits []T, most int) []match {
 	var kept []match
 	weakest := match{strength: float32(math.NaN()), merit: float32(math.NaN())}
 	for j, merit := range merits {
-		if merit < weakest.merit {
+		if float32(merit) < weakest.merit {
 			continue
 		}
-		if m := (match{i, j, strengths[j], merit}); len(kept) < most || stronger(m, weakest) < 0 {
+		if m := (match{i, j, strengths[j], float32(merit)}); len(kept) < most || stronger(m, weakest) < 0 {
 			kept = append(kept, m)
 		}
 		if len(kept) == 3*most {

@@ -157,6 +157,27 @@ func (u *universe) filter(s *side, least, most int) error {
 	return nil
 }
 
+// widen gives p a larger background if the collection's own genes are so few that a random set of them is much like a real one.
+// That is the other side's with its own; or all its species' genes, if those are also few or of another.
+func (u *universe) widen(s, other *side) {
+	const leastTimesLargest = 5
+	enough := 0
+	for _, set := range s.Sets {
+		enough = max(enough, leastTimesLargest*len(set))
+	}
+	if len(s.Background) >= enough {
+		return
+	}
+	wider, whose := andes.Union(s.Background, other.Background), "of both inputs"
+	if s.species != other.species || len(wider) < enough {
+		wider, whose = s.species.everything(), "of its species"
+	}
+	if len(wider) > len(s.Background) {
+		s.Wider = wider
+		u.Note("%s: its %d genes are too few to be a background, so p, but not z, takes all %d genes %s", s.input, len(s.Background), len(wider), whose)
+	}
+}
+
 // reach is the genes that a side's sets, or random ones in their place, may have.
 func (u *universe) reach(s *side) andes.Pool {
 	if s.queries {

@@ -134,5 +134,12 @@ func (c compare) prepare(u *universe, a, b *side) (err error) {
 			return err
 		}
 	}
+	if a.queries || b.queries || !(andes.Comparison{Method: c.Method}).HasNull() || workflow.Given(c.Background) {
+		return nil
+	}
+	u.widen(a, b)
+	if !workflow.Given(c.AgainstBackground) {
+		u.widen(b, a)
+	}
 	return nil
 }

@@ -104,7 +104,7 @@ func kegg(t *testing.T, genes []string) Side {
 	match, err := geneset.MatchGenes(golden.Read(t, golden.RealData(t, "human/gene_sets/KEGG_CPDB.gmt.gz"), geneset.ReadGMT), genes, new(geneid.Table))
 	golden.Must(t, err)
 	background := Union(match.Members...)
-	return Side{slices.DeleteFunc(match.Members, func(set []int32) bool { return len(set) < 10 || len(set) > 300 }), background}
+	return Side{Sets: slices.DeleteFunc(match.Members, func(set []int32) bool { return len(set) < 10 || len(set) > 300 }), Background: background}
 }
 
 // pairs counts the p-values of so many random sets, for each seed, in the place of either side that c lacks.
@@ -247,7 +247,7 @@ func (tr trial) checkRankings(t *testing.T, rankings, draws int, radius float32)
 		for _, r := range scores[0] {
 			both = append(both, Enrichment{Score: r.Score})
 		}
-		err = Judge(linalg.Serial, tr, Side{slices.Repeat(side.Sets, 2), side.Background}, ranking, both, draws, seed)
+		err = Judge(linalg.Serial, tr, Side{Sets: slices.Repeat(side.Sets, 2), Background: side.Background}, ranking, both, draws, seed)
 		count(&andes, both[:len(side.Sets)], err)
 		count(&drawn, both[len(side.Sets):], err)
 		results, err := NewGSEA(n, ranking, weights, nil).Run(linalg.Serial, side.Sets, draws, seed)

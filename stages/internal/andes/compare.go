@@ -11,10 +11,12 @@ import (
 type Side struct {
 	Sets       [][]int32
 	Background Pool
+	// Wider, if not nil, includes the background and takes its place for Levels.
+	Wider Pool
 }
 
 // Pool returns all the side's genes.
-func (s Side) Pool() Pool { return Union(append(slices.Clip(s.Sets), s.Background)...) }
+func (s Side) Pool() Pool { return Union(append(slices.Clip(s.Sets), s.Background, s.Wider)...) }
 
 // The methods of comparison.
 const (
@@ -109,7 +111,7 @@ func (c Comparison) score(loop linalg.Loop, totals *backgroundTotals, levels [][
 	}
 	isSum := c.Method == BestMatch && !c.RemoveOverlap
 	if isSum || levels != nil {
-		if err := c.sumMatches(loop, scores, levels, totals); err != nil {
+		if err := c.sumAndTest(loop, scores, levels, totals); err != nil {
 			return scores, err
 		}
 	}

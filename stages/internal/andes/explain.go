@@ -14,10 +14,11 @@ type Pair struct {
 // Explain returns the best matches of the genes that only one of the two sets has, the most similar first.
 func (c Comparison) Explain(i, j, most int) (pairs []Pair) {
 	a, b := c.A.Sets[i], c.B.Sets[j]
+	onlyA := Without(a, b)
 	if c.RemoveOverlap {
 		b = Without(b, c.Counterparts(a))
 	}
-	eachNearest(c.Space, Without(a, b), b, func(gene, nearest int32, similarity float32) { pairs = append(pairs, Pair{gene, nearest, similarity}) })
+	eachNearest(c.Space, onlyA, b, func(gene, nearest int32, similarity float32) { pairs = append(pairs, Pair{gene, nearest, similarity}) })
 	eachNearest(c.Space, Without(b, a), a, func(gene, nearest int32, similarity float32) { pairs = append(pairs, Pair{nearest, gene, similarity}) })
 	slices.SortFunc(pairs, func(p, q Pair) int {
 		return cmp.Or(cmp.Compare(q.Similarity, p.Similarity), int(p.A-q.A), int(p.B-q.B))

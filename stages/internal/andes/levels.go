@@ -34,6 +34,7 @@ const saddleSteps = 128
 // Step k is at mean + k²/scale, as a few outliers among the values bend the curve most near their mean.
 type meanTail struct {
 	mean, scale float32
+	rounding    float32 // how far above the mean an average sample may come out
 	steps       [saddleSteps + 2]saddle
 }
 
@@ -48,8 +49,9 @@ func newSampleSize(n, of int) sampleSize {
 
 // level is that of a sample with this sum. One that is no better than average has p = 1.
 func (t *meanTail) level(sum float32, n sampleSize) Level {
-	square := (sum*n.inverse - t.mean) * t.scale
-	if !(square > 0) {
+	excess := sum*n.inverse - t.mean
+	square := excess * t.scale
+	if excess <= t.rounding || !(square > 0) {
 		return bottomLevel
 	}
 	at := float32(math.Sqrt(float64(square)))
@@ -68,6 +70,7 @@ func (t *meanTail) fit(values []float32) {
 	}
 	mean, _ := h.tilted(0)
 	t.mean, t.scale = low+width*float32(mean), saddleSteps*saddleSteps/(width*float32(1-mean))
+	t.rounding = 1e-4 * (max(low, -low) + width*float32(mean))
 	step, before, last := 0, mean, saddle{}
 	for tilt := firstTilt; tilt < lastTilt && before < h.highest()-1e-4; tilt *= growth {
 		reached, next := h.tilted(tilt)

@@ -92,3 +92,23 @@ func TestRelatedSetsPassWithoutSharingAGene(t *testing.T) {
 		}
 	}
 }
+
+func TestWithoutTheOverlapASetInsideAnotherIsNoMatch(t *testing.T) {
+	tr := madeUpTrial()
+	inner := Side{Background: tr.real.Background}
+	for _, set := range tr.real.Sets {
+		inner.Sets = append(inner.Sets, set[:len(set)/2])
+	}
+	c := Comparison{Space: tr.Embedding, A: inner, B: tr.real, Method: BestMatch, RemoveOverlap: true, Draws: 10}
+	r, err := c.Run(linalg.Serial)
+	golden.Must(t, err)
+	for i, set := range inner.Sets {
+		if p := r.Levels[i][i].P(); p != 1 {
+			t.Errorf("set %d has p %g", i, p)
+		}
+		// Only the outer set has genes of its own, and each has one best match.
+		if pairs, want := c.Explain(i, i, math.MaxInt), len(c.B.Sets[i])-len(set); len(pairs) != want {
+			t.Errorf("set %d has %d pairs, want %d", i, len(pairs), want)
+		}
+	}
+}

@@ -7,6 +7,17 @@ import (
 	"github.com/pollux/pollux/stages/internal/simd"
 )
 
+// sumAndTest is sumMatches with the sides' wider backgrounds, on which the sums of best matches do not depend.
+func (c Comparison) sumAndTest(loop linalg.Loop, sums linalg.Matrix, levels [][]Level, totals *backgroundTotals) (err error) {
+	if c.A.Wider != nil || c.B.Wider != nil {
+		c.A.Background, c.B.Background = Union(c.A.Background, c.A.Wider), Union(c.B.Background, c.B.Wider)
+		if totals, err = c.newTotals(loop); err != nil {
+			return err
+		}
+	}
+	return c.sumMatches(loop, sums, levels, totals)
+}
+
 // sumMatches finds each gene's match in each set once, and adds to each pair's cell those of both sets' genes.
 //
 // Given levels, it also tests each of the two sums: it keeps the set that is matched in, and asks whether the other's
