@@ -1,6 +1,7 @@
 package artifacts
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -35,6 +36,7 @@ func (r *remote) download(ctx context.Context, file File) error {
 	_, err, _ := r.downloading.Do(file.Digest.String(), func() (any, error) {
 		var diskErr error // the local disk's faults are not the remote's
 		err := r.request(func(ctx context.Context) (err error) {
+			theirs, statErr := r.Stat(ctx, blobName(file.Digest))
 			_, diskErr = r.local.write(false, func(w io.Writer) error {
 				disk := &watchedWriter{Writer: w}
 				err = r.read(ctx, file.Blob, CopyTo(disk))
@@ -44,6 +46,9 @@ func (r *remote) download(ctx context.Context, file File) error {
 				}
 				return err
 			})
+			if cmp.Or(err, diskErr, statErr) == nil {
+				r.markSound(file.Blob, theirs)
+			}
 			return err
 		})
 		if err == nil {

@@ -2,12 +2,13 @@ package artifacts
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
 	"sync"
-	"time"
 )
 
 // onces runs a function once for each key. Other callers wait for it.
@@ -58,25 +59,32 @@ func (r *remote) upload(record *Record) error {
 	})
 }
 
-// hasSoundBlob reads the remote's copy only if that has changed since it was last known
-// to equal the local one, which is what the local one's modification time says.
+// hasSoundBlob reads the remote's copy only if that has changed since it was last known to be sound.
 func (r *remote) hasSoundBlob(blob Blob) bool {
 	theirs, has := r.statBlob(blob)
-	ours, err := r.local.Stat(r.ctx, blobName(blob.Digest))
-	if !has || err != nil || !theirs.Modified.After(ours.Modified) {
+	if _, err := r.local.Stat(r.ctx, blobName(blob.Digest)); !has || err != nil {
 		return has
 	}
-	err = r.request(func(ctx context.Context) error { return r.read(ctx, blob, CopyTo(io.Discard)) })
+	if _, err := r.local.Stat(r.ctx, soundMark(blob, theirs)); err == nil {
+		return true
+	}
+	err := r.request(func(ctx context.Context) error { return r.read(ctx, blob, CopyTo(io.Discard)) })
 	if err == nil {
-		r.agreed(blob, theirs.Modified)
+		r.markSound(blob, theirs)
 	} else if errors.Is(err, ErrMismatch) {
 		r.local.log.Warn("a file in the remote is damaged; replacing it", "digest", blob.Digest)
 	}
 	return err == nil
 }
 
-func (r *remote) agreed(blob Blob, at time.Time) {
-	_ = os.Chtimes(r.local.disk.path(blobName(blob.Digest)), at, at) // only saves a download
+// soundMark names the local file which says that a remote's copy was sound in this state.
+// The local blob's own time cannot say so, as gc goes by it, and computing the blob again renews it.
+func soundMark(blob Blob, theirs Object) string {
+	return hashedName(stampFolder, sha256.Sum256(fmt.Appendf(nil, "%s %d %s", blob.Digest, theirs.Modified.UnixNano(), theirs.Version)))
+}
+
+func (r *remote) markSound(blob Blob, theirs Object) {
+	_ = r.local.putBytes(r.ctx, soundMark(blob, theirs), nil) // only saves a download
 }
 
 func (r *remote) uploadFrom(path string, blob Blob) error {
@@ -97,7 +105,9 @@ func (r *remote) uploadFrom(path string, blob Blob) error {
 			if err := r.Put(ctx, blobName(blob.Digest), f, blob.Size); err != nil {
 				return err
 			}
-			r.agreed(blob, time.Now())
+			if theirs, err := r.Stat(ctx, blobName(blob.Digest)); err == nil {
+				r.markSound(blob, theirs)
+			}
 			return nil
 		})
 	})

@@ -34,13 +34,14 @@ func TestASoundLocalCopyHealsTheRemote(t *testing.T) {
 		hit(local)
 		want(t, remote.blobs.Load(), 0)
 
-		backdate(t, local, time.Hour) // so the remote's copy is newer, though sound
-		hit(local)
-		hit(local)
+		other := t.TempDir()
+		hit(other)
+		hit(other)
 		want(t, remote.blobs.Load(), 1)
 
-		backdate(t, local, time.Hour)
+		time.Sleep(20 * time.Millisecond) // a tick of the file system's clock
 		damageAll(t, backend, "v1/blobs", "flipped")
+		backdate(t, local, -time.Hour) // as after --force, the local copy is the newer
 		hit(local)
 		hit(t.TempDir())
 	})
