@@ -3,9 +3,10 @@ package gemini
 import (
 	"io"
 	"math"
-	"strings"
 
 	"github.com/pollux/pollux/stages/embeddings"
+	"github.com/pollux/pollux/stages/internal/table"
+	"github.com/pollux/pollux/stages/networks"
 	"github.com/pollux/pollux/workflow"
 )
 
@@ -18,21 +19,42 @@ func (p pooling) Sketch(job *workflow.Job) error {
 	if err != nil {
 		return err
 	}
-	return job.Write(featuresFile, func(w io.Writer) error {
-		_, err := io.WriteString(w, strings.Repeat("0"+strings.Repeat("\t0", c.Size)+"\n", len(c.Networks)+1))
+	genes, err := networks.ReadGenes(job, c.Genes)
+	if err != nil {
 		return err
+	}
+	return job.Write(featuresFile, func(out io.Writer) error {
+		w := table.NewWriter(out, append([]string{"network"}, genes...)...)
+		for _, name := range c.Names() {
+			w.Text(name)
+			for range genes {
+				w.Int(0)
+			}
+			w.EndRow()
+		}
+		return w.Flush()
 	})
 }
 
-// Sketch leaves the weights empty, for mixup to guess.
-func (clustering) Sketch(job *workflow.Job) error {
-	return job.Write(clustersFile, func(io.Writer) error { return nil })
+// Sketch leaves the weights zero, for mixup to guess.
+func (c clustering) Sketch(job *workflow.Job) error {
+	features, err := workflow.Parse(job, c.Features, table.MatrixReader(job.Parallel))
+	if err != nil {
+		return err
+	}
+	return job.Write(clustersFile, func(out io.Writer) error {
+		w := table.NewWriter(out, "network", "cluster", "weight")
+		for _, name := range features.RowNames {
+			w.Text(name).Int(1).Float(0).EndRow()
+		}
+		return w.Flush()
+	})
 }
 
-// Sketch guesses that larger networks weigh more: small ones look alike, and so share a cluster.
+// Sketch, without usable weights, guesses that larger networks weigh more: small ones look alike, and so share a cluster.
 func (m mixup) Sketch(job *workflow.Job) error {
-	if !workflow.Given(m.Weights) || m.Weights.Size > 0 {
-		return m.Run(job)
+	if m.Run(job) == nil {
+		return nil
 	}
 	c, w, err := openDiffusion(job, m.Diffusion)
 	if err != nil {
