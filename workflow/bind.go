@@ -72,7 +72,12 @@ func (b *binder) bind(ctx context.Context, n *node, entry *Entry, recordOf func(
 				}
 			}
 			if input.Traced {
-				input.trace(&member, s, recordOf)
+				member.Trace = input.trace(s, recordOf)
+			}
+			if input.Located && s.node == nil {
+				if above := input.foldersAbove(s); above != "" {
+					member.Label = above + "/" + s.label()
+				}
 			}
 			task.Inputs[input.Name] = append(task.Inputs[input.Name], member)
 			entry.Inputs[input.Name] = append(entry.Inputs[input.Name], s.describe(member)...)

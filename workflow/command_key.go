@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -41,7 +40,7 @@ func (t *toolbox) identify(ctx context.Context, cache *artifacts.Cache, tool str
 // resolve returns the command with the digests of its tools, variables and named files.
 func (c command) resolve(ctx context.Context, tools *toolbox, cache *artifacts.Cache) (command, error) {
 	resolved := c
-	resolved.Tools, resolved.Env, resolved.Files = nil, nil, nil
+	resolved.Tools, resolved.Env = nil, nil
 	for tool := range c.Tools {
 		digest, err := tools.identify(ctx, cache, tool, c.environment())
 		if err != nil {
@@ -55,33 +54,6 @@ func (c command) resolve(ctx context.Context, tools *toolbox, cache *artifacts.C
 			resolved.Env[name] = artifacts.Digest(sha256.Sum256([]byte(value))).String()
 		}
 	}
-	for written, path := range c.namedFiles() {
-		if blob, err := cache.Identify(ctx, path); err == nil { // else the command cannot read it either
-			put(&resolved.Files, written, blob.Digest.String())
-		}
-	}
+	resolved.Files = c.identifyFiles(ctx, cache)
 	return resolved, ctx.Err()
-}
-
-var (
-	// absolutePath matches a word or a quoted text that starts from the root or from home, with any > in front of it.
-	absolutePath = regexp.MustCompile(`(?:^|(>\s*)|[\s=(,:<|;&])(?:["']((?:\$HOME|\$\{HOME\}|~)?/[^"'\n]+)["']|["']?((?:\$HOME|\$\{HOME\}|~)?/[^\s"'$;|&<>(),:]+))`)
-	homePrefix   = regexp.MustCompile(`^[^/]+`)
-	// What lies here belongs to the machine, and would keep any other from sharing the result.
-	systemPath = regexp.MustCompile(`^/(dev|proc|sys|etc|(usr/)?s?bin)/`)
-)
-
-// namedFiles maps the absolute paths in the script that name a file, other than to redirect output to it, to that file.
-func (c command) namedFiles() (files map[string]string) {
-	if !strings.Contains(c.Script, "/") {
-		return nil
-	}
-	for _, match := range absolutePath.FindAllStringSubmatch(c.Script, -1) {
-		redirected, written := match[1] != "", match[2]+match[3]
-		path := homePrefix.ReplaceAllLiteralString(written, os.Getenv("HOME"))
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !redirected && !systemPath.MatchString(path) {
-			put(&files, written, path)
-		}
-	}
-	return files
 }

@@ -36,7 +36,13 @@ func (c command) Run(job *Job) error {
 	if err := box.prepare(c); err != nil {
 		return err
 	}
+	if err := c.checkFiles(job); err != nil {
+		return err
+	}
 	if err := box.execute(c); err != nil {
+		return err
+	}
+	if err := c.checkFiles(job); err != nil {
 		return err
 	}
 	for path, before := range box.staged {

@@ -13,7 +13,7 @@ import (
 	"github.com/pollux/pollux/workflow/internal/syntax"
 )
 
-var commandType = &Type{Name: "run", Version: 1, Makes: KindFiles, Spec: command{}}
+var commandType = &Type{Name: "run", Version: 2, Makes: KindFiles, Spec: command{}}
 
 // A command is a stage with run. Its inputs are in its Task.
 type command struct {

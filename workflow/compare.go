@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/pollux/pollux/artifacts"
 )
 
 // A Comparison is what differs between two runs.
@@ -97,14 +99,24 @@ func differ(old, now *Entry) Difference {
 			d.Metrics = append(d.Metrics, MetricChange{name, a, b})
 		}
 	}
-	for _, file := range slices.Concat(old.Results, now.Results) {
-		if !slices.Contains(old.Results, file) || !slices.Contains(now.Results, file) {
-			d.Files = append(d.Files, file.Name)
+	before, after := old.contents(), now.contents()
+	for _, name := range union(before, after) {
+		if before[name] != after[name] {
+			d.Files = append(d.Files, name)
 		}
 	}
-	slices.Sort(d.Files)
-	d.Files = slices.Compact(d.Files)
 	return d
+}
+
+// contents returns the results' bytes by name. Modes and empty folders do not count.
+func (e *Entry) contents() map[string]artifacts.Blob {
+	blobs := map[string]artifacts.Blob{}
+	for _, file := range e.Results {
+		if isFile(file) {
+			blobs[file.Name] = file.Blob
+		}
+	}
+	return blobs
 }
 
 func (e *Entry) metric(name string) *float64 {

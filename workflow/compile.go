@@ -40,15 +40,25 @@ func Compile(request Request, types Catalogue) (*Graph, error) {
 			c.graph.params = append(c.graph.params, Setting{p.name.Text, p.value.Flat()})
 		}
 	}
+	var unmatched *stageDef // a lazy stage that its checks read nowhere
 	for _, def := range c.requested(request.Stages) {
+		isRead := false
 		for at := point(0); int(at) < d.combinations() && !d.Full(); at++ {
 			if !def.lazy || len(request.Stages) > 0 || c.isChecked(def, at) {
 				c.instantiate(def, at)
+				isRead = true
 			}
 		}
+		if !isRead {
+			unmatched = def
+		}
+	}
+	isIdle := func(a *axis) bool { return len(a.rows) > 1 && !a.used }
+	if unmatched != nil && d.Err() == nil && (len(c.graph.nodes) == 0 || slices.ContainsFunc(d.axes, isIdle)) {
+		d.Add(unmatched.name.Pos, "the check of the lazy stage %s matches no combination of this run; sweep the values under its where", unmatched.name.Text)
 	}
 	for _, a := range d.axes {
-		if len(a.rows) > 1 && !a.used && d.Err() == nil && len(request.Stages) == 0 {
+		if isIdle(a) && d.Err() == nil && len(request.Stages) == 0 {
 			d.Add(a.label.Pos, "the sweep over %s reaches no stage; use it in one as $%s", a.label.Text, a.params[0])
 		}
 	}

@@ -24,6 +24,8 @@ func TestMistakesSayWhereAndWhatToDo(t *testing.T) {
 		"params: {d: 1}\nsweep: {d: [1, 2]}\nstages: {a: {uses: say}}":                                       "the sweep over d reaches no stage",
 		"params: {f: ./f}\nstages: {a: {run: x, with: {o: '--in=${f}'}}}":                                    "files go under in",
 		"stages: {a: {run: x, with: {o: '-x --in=/etc'}}}":                                                   "files go under in",
+		"params: {m: a}\nsweep: {m: [b, c]}\nstages: {s: {uses: say, lazy: true, with: {word: $m}}, t: {uses: say}}\nchecks: [{metric: s.v, where: {m: a}, min: 0}]": "matches no combination",
+
 		"- a":                                 "1:1: the workflow must be a mapping",
 		"name: x":                             "1:1: the workflow has no stages",
 		"stagse: {}":                          `1:1: the workflow: unknown field "stagse"; did you mean "stages"?`,

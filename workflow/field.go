@@ -37,6 +37,8 @@ type Field struct {
 	Beside string
 	// Traced, from the tag traced:"true", gives an Input's members a Trace.
 	Traced bool
+	// Located, from the tag located:"true", labels folders of one name by the folders above them.
+	Located bool
 
 	// Type is string, int, float or bool.
 	Type              string
@@ -59,7 +61,7 @@ func fieldsOf(spec reflect.Type) []Field {
 		tag := declared.Tag
 		f := Field{
 			Name: tag.Get("in") + tag.Get("with"), Help: tag.Get("help"), IsInput: tag.Get("in") != "", index: declared.Index,
-			Kinds: commaList(tag.Get("kinds")), File: tag.Get("file"), Beside: tag.Get("beside"), Traced: tag.Get("traced") != "",
+			Kinds: commaList(tag.Get("kinds")), File: tag.Get("file"), Beside: tag.Get("beside"), Traced: tag.Get("traced") != "", Located: tag.Get("located") != "",
 			Default: tag.Get("default"), Min: tag.Get("min"), Max: tag.Get("max"), OneOf: commaList(tag.Get("oneof")),
 		}
 		if f.IsInput {

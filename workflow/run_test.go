@@ -27,7 +27,7 @@ func keyOf(t *testing.T, stage string, set ...string) artifacts.Key {
 
 func TestKeysArePinned(t *testing.T) {
 	want(t, keyOf(t, "s: {uses: say, in: {file: ./a}}").String(), "a23e0ca0089f1929bafd4f5237ef2b28aca019e190c6ce94dec04b2a7f6ccd4e")
-	want(t, keyOf(t, "s: {run: cat $x, in: {x: ./a}, with: {n: 1}}").String(), "6e7e9a9e6f62b9bc9e7ec4a31e63d466f6969a84a809f56d9b3b55bf83cd4752")
+	want(t, keyOf(t, "s: {run: cat $x, in: {x: ./a}, with: {n: 1}}").String(), "fa099776a22445983c1c15c886003246367f614b728510e86f2fee34863382e1")
 }
 
 func TestAKeyIgnoresAllThatAStageCannotSee(t *testing.T) {

@@ -1,7 +1,9 @@
 package workflow
 
 import (
+	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +26,7 @@ func (d *definition) pinned() (settings []Setting) {
 		}
 		var values []string
 		for _, element := range p.value.Elements() {
-			value := element.Flat()
+			value := webAddress.ReplaceAllStringFunc(element.Flat(), withoutCredentials)
 			if p.kind == "path" || looksLikePath(value) {
 				value = filepath.Base(value)
 			}
@@ -35,14 +37,24 @@ func (d *definition) pinned() (settings []Setting) {
 	return settings
 }
 
-// trace gives a member its Trace, and a folder a label that says which of several with its name it is.
-func (input binding) trace(member *Member, s source, recordOf func(*node) *artifacts.Record) {
-	member.Trace = &Trace{Set: input.pinned}
-	if s.node != nil {
-		member.Trace.Notes = notesUpTo(s.node, recordOf)
-	} else if above := input.foldersAbove(s); above != "" {
-		member.Label = above + "/" + s.label()
+var webAddress = regexp.MustCompile(`[a-zA-Z][a-zA-Z0-9+.-]*://\S+`)
+
+// withoutCredentials keeps a URL's scheme, host and path.
+func withoutCredentials(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		scheme, _, _ := strings.Cut(address, "://")
+		return scheme + "://…"
 	}
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+}
+
+func (input binding) trace(s source, recordOf func(*node) *artifacts.Record) *Trace {
+	trace := &Trace{Set: input.pinned}
+	if s.node != nil {
+		trace.Notes = notesUpTo(s.node, recordOf)
+	}
+	return trace
 }
 
 func notesUpTo(last *node, recordOf func(*node) *artifacts.Record) (notes []string) {

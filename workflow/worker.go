@@ -123,7 +123,7 @@ func (w *Worker) typeOf(ctx context.Context, task *Task) (*Type, error) {
 		return nil, err
 	}
 	keyed := step.(command)
-	here, err := command{Tools: keyed.Tools, Env: keyed.Env}.resolve(ctx, &w.tools, w.Cache)
+	here, err := keyed.resolve(ctx, &w.tools, w.Cache)
 	if err != nil {
 		return nil, err
 	}
@@ -131,6 +131,11 @@ func (w *Worker) typeOf(ctx context.Context, task *Task) (*Type, error) {
 		if here.Env[name] != keyed.Env[name] || here.Tools[name] != keyed.Tools[name] {
 			return nil, fmt.Errorf("%q, under tools or env, is not the same here as on the submitting machine, so the result would not be what its key says; "+
 				"use one that all machines share, or start the run on a node", name)
+		}
+	}
+	for _, name := range union(keyed.Files, here.Files) {
+		if here.Files[name] != keyed.Files[name] {
+			return nil, fmt.Errorf("%s, which the command names, is not the same here as it was on the submitting machine; give it under in", name)
 		}
 	}
 	return commandType, nil

@@ -29,7 +29,7 @@ var Type = &workflow.Type{
 }
 
 type spec struct {
-	Results   workflow.Input `in:"results" kinds:"any,diffusion" list:"true" traced:"true" help:"the stages to draw"`
+	Results   workflow.Input `in:"results" kinds:"any,diffusion" list:"true" traced:"true" located:"true" help:"the stages to draw"`
 	Embedding workflow.File  `in:"embedding" file:"embedding.tsv" optional:"true" help:"an embedding of your own to map, besides any among the results"`
 	GeneList  workflow.File  `in:"genelist" file:"genes.txt" optional:"true" help:"the genes of its rows, if it is a bare matrix"`
 	Sets      workflow.File  `in:"sets" file:"sets.gmt" optional:"true" help:"a GMT file with the sets to mark on the maps of genes"`

@@ -3,7 +3,9 @@ package summary
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/pollux/pollux/stages/internal/tidy"
 	"github.com/pollux/pollux/stages/outcomes"
@@ -12,7 +14,7 @@ import (
 
 // Type is the stage type summary.
 var Type = &workflow.Type{
-	Name: "summary", Version: 2, Makes: "summary", Spec: spec{},
+	Name: "summary", Version: 3, Makes: "summary", Spec: spec{},
 	Help: "Tabulates the metrics of gathered stages, and tests them against a reference over their folds or items.",
 	Results: []workflow.Result{
 		{Name: "summary.tsv", Help: "a row for each stage and combination: its parameters and metrics"},
@@ -22,7 +24,7 @@ var Type = &workflow.Type{
 }
 
 type spec struct {
-	Results workflow.Input `in:"results" kinds:"any" list:"true" traced:"true" help:"stages with metrics"`
+	Results workflow.Input `in:"results" kinds:"any" list:"true" located:"true" help:"stages with metrics"`
 	Test    string         `with:"test" default:"t" oneof:"t,wilcoxon" help:"the paired test"`
 	outcomes.Pairing
 }
@@ -39,11 +41,23 @@ func (s spec) Run(job *workflow.Job) error {
 	}
 	tests, err := s.Tests(all, s.Test == "wilcoxon")
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; the results are %s", err, s.labels())
 	}
 	return errors.Join(
 		job.Write("summary.tsv", func(w io.Writer) error { return tidy.Write(w, all) }),
 		job.Write("means.tsv", func(w io.Writer) error { return tidy.WriteMeans(w, all, s.Over...) }),
 		job.Write("tests.tsv", func(w io.Writer) error { return tidy.WriteTests(w, tests) }),
 	)
+}
+
+func (s spec) labels() string {
+	const most = 20
+	var labels []string
+	for _, member := range s.Results {
+		labels = append(labels, member.Label)
+	}
+	if len(labels) > most {
+		labels = append(labels[:most], "…")
+	}
+	return strings.Join(labels, ", ")
 }

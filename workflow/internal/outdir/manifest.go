@@ -19,6 +19,8 @@ type entry struct {
 	Stamp artifacts.Stamp `json:"stamp,omitzero"`
 	// Folder is set for an empty one that is a result itself.
 	Folder bool `json:"folder,omitempty"`
+	// Executable is set if Pollux made it so.
+	Executable bool `json:"executable,omitempty"`
 }
 
 // readManifest returns nothing if there is no sound one. Then nothing counts as ours, which is safe.
@@ -53,7 +55,7 @@ func (f *Folder) remember(item Item) {
 		return
 	}
 	stamp, _ := artifacts.StampOf(f.path(item.Name))
-	f.manifest[item.Name] = entry{Ours: []artifacts.Blob{item.Blob}, Stamp: stamp}
+	f.manifest[item.Name] = entry{Ours: []artifacts.Blob{item.Blob}, Stamp: stamp, Executable: item.Mode == artifacts.Executable}
 }
 
 // content returns what the named file holds. Anything but a plain file gives the zero Blob.

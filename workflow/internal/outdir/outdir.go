@@ -135,7 +135,7 @@ func (f *Folder) Stale(items []Item) (stale []Item) {
 	return stale
 }
 
-// holds does not mind a file that is executable without cause, as on some file systems all are.
+// holds does not mind a file that is executable without our doing, as on some file systems all are.
 func (f *Folder) holds(item Item) bool {
 	if item.Mode != "" {
 		info, err := os.Stat(f.path(item.Name))
@@ -145,6 +145,8 @@ func (f *Folder) holds(item Item) bool {
 		if err != nil || info.Mode()&0o100 == 0 {
 			return false
 		}
+	} else if f.manifest[item.Name].Executable {
+		return false
 	}
 	blob, _ := f.content(item.Name)
 	return blob == item.Blob
@@ -158,7 +160,7 @@ func (f *Folder) Put(items []Item) (failed map[string]error) {
 	// The intent is saved first, so that after a kill both old and new files are known as ours.
 	for _, item := range items {
 		before := f.manifest[item.Name]
-		f.manifest[item.Name] = entry{Ours: append(before.Ours, item.Blob), Folder: before.Folder}
+		f.manifest[item.Name] = entry{Ours: append(before.Ours, item.Blob), Folder: before.Folder, Executable: before.Executable}
 	}
 	failed = map[string]error{}
 	saveErr := f.save()
