@@ -50,7 +50,7 @@ const oldestCUDA = 12
 func loadDriver() {
 	handle, err := purego.Dlopen("libcuda.so.1", purego.RTLD_NOW)
 	if err != nil {
-		fail("this machine has no NVIDIA driver (%w)", err)
+		fail("this machine has no driver for an NVIDIA GPU (%w)", err)
 	}
 	driver.bind(handle, "cuInit", "cuDriverGetVersion", "cuDeviceGet", "cuDeviceGetName", "cuDeviceGetAttribute",
 		"cuDevicePrimaryCtxRetain", "cuCtxSetCurrent", "cuModuleLoadData", "cuModuleGetFunction", "cuLaunchKernel",
