@@ -267,6 +267,9 @@ func (tr trial) checkRankings(t *testing.T, rankings, draws int, radius float32)
 }
 
 func TestPValuesAreCalibrated(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under emulation")
+	}
 	tr := madeUpTrial()
 	tr.checkPairs(t, 4000, 2)
 	tr.checkNetwork(t, madeUpNetwork(), 2000)
