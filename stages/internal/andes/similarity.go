@@ -94,7 +94,9 @@ func (e *Embedding) tabulate(loop linalg.Loop, comparisons int) error {
 		return nil
 	}
 	e.products = linalg.New(n, n)
-	return linalg.ParallelMul(loop, e.products, e.scaled, e.scaled.T())
+	cpu := linalg.NewCPU(loop)
+	cpu.Mul(e.products, e.scaled, e.scaled.T())
+	return cpu.Err()
 }
 
 func (e *Embedding) productRows(genes []int32) Rows {

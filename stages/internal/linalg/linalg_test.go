@@ -80,7 +80,7 @@ func TestProductOverShapesAndViews(t *testing.T) {
 		m, n, k := size(), size(), size()
 		a, b, frame := operand(m, k), operand(k, n), Random(rng, m+2, n+2, 1)
 		c, want, ab := frame.RowRange(1, m+1).ColRange(1, n+1), dense(frame), times(dense(a), dense(b))
-		must(t, ParallelMul(threaded, c, a, b))
+		NewCPU(threaded).Mul(c, a, b)
 		first := dense(c)
 		Mul(c, a, b)
 		wantClose(t, dense(c), first, 0)
@@ -200,7 +200,7 @@ func BenchmarkProduct(b *testing.B) {
 	rng := rand.New(rand.NewPCG(1, 0))
 	x, y, z := Random(rng, n, n, 1), Random(rng, n, n, 1), New(n, n)
 	for b.Loop() {
-		must(b, ParallelMul(threaded, z, x, y))
+		NewCPU(threaded).Mul(z, x, y)
 	}
 	b.ReportMetric(2*n*n*n*float64(b.N)/1e9/b.Elapsed().Seconds(), "Gflop/s")
 }

@@ -35,9 +35,6 @@ func Mul(c, a, b Matrix) { product(simd.Tile, c, a, b, 1, false) }
 // MulAdd adds scale·a·b to c, on one thread.
 func MulAdd(c, a, b Matrix, scale float32) { product(simd.Tile, c, a, b, scale, true) }
 
-// ParallelMul sets c to a·b.
-func ParallelMul(loop Loop, c, a, b Matrix) error { return parallelProduct(loop, c, a, b, 1, false) }
-
 func parallelProduct(loop Loop, c, a, b Matrix, scale float32, add bool) error {
 	// Each piece packs b afresh, so pieces are tall; but a small c still makes several.
 	height := RoundUp(min(1024, max(96, c.Rows/4)), simd.TileRows)
