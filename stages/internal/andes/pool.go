@@ -4,19 +4,15 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+
+	"github.com/pollux/pollux/stages/internal/linalg"
 )
 
 // A Pool is the sorted genes that some sets are drawn from or have.
 type Pool []int32
 
 // Everything returns the Pool of n genes.
-func Everything(n int) Pool {
-	all := make(Pool, n)
-	for i := range all {
-		all[i] = int32(i)
-	}
-	return all
-}
+func Everything(n int) Pool { return linalg.Span(n) }
 
 // Union returns the Pool of all the lists' genes.
 func Union(lists ...[]int32) Pool {
